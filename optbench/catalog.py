@@ -1,0 +1,105 @@
+"""Named things with numeric parameters: what config checks, `optbench list` and the tests iterate over."""
+
+import inspect
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from optbench.errors import InputError, suggestion
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A default and its allowed range. `ends` holds the interval's brackets, as in "[0, 1)"."""
+
+    default: float
+    low: float = -math.inf
+    high: float = math.inf
+    ends: str = "()"
+    whole: bool = False
+
+    def allows(self, value: float) -> bool:
+        above = value >= self.low if self.ends[0] == "[" else value > self.low
+        below = value <= self.high if self.ends[1] == "]" else value < self.high
+        return above and below and (not self.whole or float(value).is_integer())
+
+    @property
+    def allowed(self) -> str:
+        """The range in words, to follow "must be"."""
+        limits = ["a whole number" if self.whole else "a number"]
+        if self.low > -math.inf:
+            limits.append(f"{'of at least' if self.ends[0] == '[' else 'above'} {self.low:g}")
+        if self.high < math.inf:
+            joint = "and " if len(limits) > 1 else ""
+            limits.append(f"{joint}{'at most' if self.ends[1] == ']' else 'below'} {self.high:g}")
+        return " ".join(limits)
+
+
+def positive(default: float) -> Parameter:
+    return Parameter(default, 0)
+
+
+def non_negative(default: float) -> Parameter:
+    return Parameter(default, 0, ends="[)")
+
+
+def fraction(default: float) -> Parameter:
+    return Parameter(default, 0, 1, "[)")
+
+
+def count(default: int, least: int = 1) -> Parameter:
+    return Parameter(default, least, ends="[)", whole=True)
+
+
+_RANGE_OF_NAME: dict[str, Callable[[float], Parameter]] = {
+    **dict.fromkeys(["lr", "eps", "scale", "delta"], positive),
+    **dict.fromkeys(["momentum", "beta1", "beta2", "rho"], fraction),
+    "weight_decay": non_negative,
+}
+
+
+def declare(defaults: Mapping[str, float | Parameter]) -> dict[str, Parameter]:
+    """Give bare defaults the range that their name implies: `beta1` lies in [0, 1) in every rule."""
+    return {
+        name: value if isinstance(value, Parameter) else _RANGE_OF_NAME.get(name, Parameter)(value)
+        for name, value in defaults.items()
+    }
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Named:
+    """A loss, an optimizer or a schedule. Its function gives it a name and a description."""
+
+    function: Callable[..., Any]
+    parameters: Mapping[str, Parameter]
+    formula: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    @property
+    def description(self) -> str:
+        return " ".join((inspect.getdoc(self.function) or "").split("\n\n")[0].split())
+
+    @property
+    def defaults(self) -> dict[str, float]:
+        return {name: parameter.default for name, parameter in self.parameters.items()}
+
+
+Item = TypeVar("Item", bound=Named)
+
+
+class Catalog(dict[str, Item], Generic[Item]):
+    """A table of names, in the order of declaration. An unknown name is the user's mistake."""
+
+    def __init__(self, kind: str) -> None:
+        self.kind = kind
+
+    def add(self, item: Item) -> Item:
+        self[item.name] = item
+        return item
+
+    def __missing__(self, name: str) -> Item:
+        raise InputError(f'unknown {self.kind} "{name}". {suggestion(name, self)}')

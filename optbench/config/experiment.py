@@ -1,0 +1,66 @@
+"""A validated config with its lists multiplied out: all that later stages know of the YAML."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from optbench.data.dataset import Task
+from optbench.data.spec import DatasetSpec
+from optbench.training.settings import Choice, Training
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    name: Literal["linear_classifier", "linear_regressor"]
+    l2: float | Literal["auto"] = "auto"
+    intercept: bool = True
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self.name == "linear_classifier" else "regression"
+
+
+@dataclass(frozen=True)
+class ProblemSpec:
+    """One table of results."""
+
+    label: str  # unique in the experiment, and no longer than it takes to tell the problems apart
+    dataset_label: str
+    loss_label: str  # the loss's name, and the parameters that tell it from a namesake
+    dataset: DatasetSpec
+    model: ModelSpec
+    loss: Choice
+    training: Training
+    varied: Mapping[str, Any] = field(default_factory=dict)  # dotted key -> value, where problems differ
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One row of each table.
+
+    The keys of `fixed` and `space` are the optimizer's parameters, or fields of `Training` (with values of
+    that field's type). With `lr` in neither, it is tuned. Under `tuning: none`, `space` is empty.
+    """
+
+    name: str
+    label: str  # unique in the experiment
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+    space: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Tuning:
+    enabled: bool = True
+    goal: Literal["objective", "validation"] = "objective"
+    trials: int | None = None  # the cap for each entry; None leaves it to the tuner
+
+
+@dataclass(frozen=True)
+class Experiment:
+    name: str
+    problems: tuple[ProblemSpec, ...]
+    entries: tuple[Entry, ...]
+    tuning: Tuning
+    seeds: tuple[int, ...]
+    resolved_yaml: str  # with overrides, defaults and absolute paths: runs again as it is, from anywhere
+    locate: Callable[[str], str]  # "dataset.target" -> "heart.yaml:4"

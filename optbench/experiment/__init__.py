@@ -1,0 +1,1 @@
+"""Plan, tune and execute an experiment."""

@@ -1,0 +1,1 @@
+"""The stored format: its only reader and writer."""

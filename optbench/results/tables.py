@@ -1,0 +1,42 @@
+"""The stored results of one experiment, as they are held in memory."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What a table of results is about. Stored in `provenance.json`."""
+
+    label: str  # the `problem` column of every table
+    digest: str  # equal only for the same prepared rows, loss and penalty, whatever their names
+    dataset: str
+    dataset_digest: str
+    task: str  # classification or regression
+    loss: str
+    l2: float
+    objective: str  # its formula, in one line
+    start: float  # the objective at zero weights
+    epochs: int
+    goal: str  # objective or validation: decides tuning and rank
+    varied: dict[str, Any]  # dotted config key -> value, where the experiment's problems differ
+    summary: list[str]  # what was read and decided
+
+
+@dataclass(frozen=True)
+class Results:
+    """The columns of each table are listed in docs/results.md."""
+
+    name: str
+    problems: list[Problem]
+    metrics: pd.DataFrame
+    curves: pd.DataFrame
+    trials: pd.DataFrame
+    config: str  # the resolved YAML
+    provenance: dict[str, Any]
+    folder: Path | None = None

@@ -1,0 +1,1 @@
+"""The compiled loops, and the driver that turns them into traces."""
