@@ -1,0 +1,50 @@
+"""The datasets that need no file: their names, tasks and parameters. Imports nothing heavy."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from optbench.catalog import Parameter, count, fraction, non_negative
+from optbench.data.dataset import Task
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    name: str
+    task: Task
+    description: str
+    parameters: Mapping[str, Parameter] = field(default_factory=dict)
+
+    @property
+    def is_generator(self) -> bool:
+        return bool(self.parameters)
+
+    @property
+    def defaults(self) -> dict[str, float]:
+        return {name: parameter.default for name, parameter in self.parameters.items()}
+
+
+_GENERATOR = {
+    "rows": count(1000, least=2),
+    "features": count(20),
+    "condition": Parameter(1, 1, 1e12, "[]"),
+    "sparsity": fraction(0),
+    "noise": non_negative(0.5),
+    "outliers": fraction(0),
+}
+
+DATASETS = {
+    dataset.name: dataset
+    for dataset in [
+        BuiltIn("breast_cancer", "classification", "569 tumours, 30 measurements: benign or malignant."),
+        BuiltIn("diabetes", "regression", "442 patients, 10 measurements: progression after a year."),
+        BuiltIn(
+            "synthetic_classification",
+            "classification",
+            "Gaussian rows, labelled by the sign of a noisy linear score.",
+            _GENERATOR | {"label_noise": fraction(0)},
+        ),
+        BuiltIn(
+            "synthetic_regression", "regression", "Gaussian rows with a noisy linear target.", _GENERATOR
+        ),
+    ]
+}
