@@ -1,0 +1,94 @@
+"""Compile with numba, and keep the machine code on disk.
+
+numba notices a change only in a kernel's own file, not in the callees that it inlines. So a kernel may inline
+from its own file and from this package alone, and its cache folder is named after a hash of both.
+"""
+
+import inspect
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+import platformdirs
+import xxhash
+from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
+
+# All of fastmath but "nnan" and "ninf", which would hide divergence.
+OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz", "arcp"}}
+
+
+def cache_root() -> Path:
+    return Path(os.environ.get("OPTBENCH_CACHE") or platformdirs.user_cache_dir("optbench"))
+
+
+@cache
+def _package_digest() -> bytes:
+    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    return xxhash.xxh3_64_digest(sources + numba.__version__.encode())
+
+
+def source_digest(function: Callable[..., Any]) -> str:
+    """A hash of all the code that `function` can inline."""
+    return xxhash.xxh3_64_hexdigest(_package_digest() + Path(inspect.getfile(function)).read_bytes())
+
+
+@contextmanager
+def _caching_in(name: str) -> Iterator[None]:
+    # numba reads this setting as it decorates, so the user's own functions keep their own cache.
+    with global_compiler_lock:
+        previous = numba.config.CACHE_DIR  # type: ignore[attr-defined]
+        numba.config.CACHE_DIR = str(cache_root() / "kernels" / name)  # type: ignore[attr-defined]
+        try:
+            yield
+        finally:
+            numba.config.CACHE_DIR = previous  # type: ignore[attr-defined]
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that Python calls. It releases the GIL, and may not allocate."""
+    with _caching_in(f"{function.__name__}-{source_digest(function)}"):
+        return numba.njit(cache=True, nogil=True, _nrt=False, no_cfunc_wrapper=True, **OPTIONS)(function)
+
+
+def inlined(function: Callable[..., Any], **options: Any) -> Any:
+    """Compile a function that only other compiled code calls."""
+    private = {"forceinline": True, "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(**(OPTIONS | private | options))(function)
+
+
+def callback(source: str, signature: Any, formula: Callable[..., Any], **names: Any) -> Any:
+    """Compile `source`, the text of a function `apply` that loops over `formula`, to a C function.
+
+    Loops call it through its `.address`, so each loop compiles once, not once per loss and rule.
+    """
+    namespace = {"__name__": __name__, "formula": inlined(formula), **names}
+    exec(compile(source, __file__, "exec"), namespace)
+    digest = xxhash.xxh3_64_hexdigest((source + source_digest(formula)).encode())
+    apply = namespace["apply"]
+    apply.__qualname__ = f"{formula.__name__}_{digest}"
+    with _caching_in(f"{formula.__name__}-{digest}"):
+        return numba.cfunc(signature, cache=True, **OPTIONS)(apply)
+
+
+@contextmanager
+def on_compile(notify: Callable[[], None]) -> Iterator[None]:
+    """Call `notify` when a kernel is first missing from the cache."""
+
+    class FirstCompile(event.Listener):
+        seen = False
+
+        def on_start(self, _: event.Event) -> None:
+            if not self.seen:
+                self.seen = True
+                notify()
+
+        def on_end(self, _: event.Event) -> None:
+            pass
+
+    with event.install_listener("numba:compile", FirstCompile()):
+        yield

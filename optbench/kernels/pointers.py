@@ -1,0 +1,63 @@
+"""Raw pointers for kernels: indexing one costs no reference count and no check for negative indices."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+DOUBLES = types.CPointer(types.float64)
+
+
+def primitive(function: Any) -> Any:
+    """numba's `intrinsic`, which hides from type checkers that callers omit the first argument."""
+    return intrinsic(function)
+
+
+@primitive
+def at(typing: Any, source: Any, offset: Any) -> Any:
+    """A pointer `offset` elements into a contiguous array, or past another pointer."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        is_array = isinstance(source, types.Array)
+        base = context.make_array(source)(context, builder, args[0]).data if is_array else args[0]
+        return builder.gep(base, [context.cast(builder, args[1], offset, types.intp)])
+
+    return types.CPointer(source.dtype)(source, offset), build
+
+
+@primitive
+def prefetch(typing: Any, pointer: Any) -> Any:
+    """Start to load a cache line. Any address is safe."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        read, keep, data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
+        builder.call(function, [builder.bitcast(args[0], cgutils.voidptr_t), read, keep, data])
+
+    return types.void(pointer), build
+
+
+@primitive
+def call(typing: Any, address: Any, arguments: Any) -> Any:
+    """Call the C function at `address` with a tuple of arguments of exactly its types."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        values = cgutils.unpack_tuple(builder, args[1])
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in values])
+        builder.call(builder.inttoptr(args[0], kind.as_pointer()), values)
+
+    return types.void(address, arguments), build
+
+
+@primitive
+def is_set(typing: Any, flag: Any) -> Any:
+    """Read a one-byte flag that another thread may set; a plain read would be hoisted out of its loop."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(flag)(context, builder, args[0]).data
+        return cgutils.is_true(builder, builder.load_atomic(data, "monotonic", 1))
+
+    return types.boolean(flag), build

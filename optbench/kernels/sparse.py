@@ -1,0 +1,76 @@
+"""Row primitives for CSR storage. `rows.py` says what each one does.
+
+Each feature's weights lie together, so one non-zero touches one or two cache lines however many outputs there
+are. The intercepts follow the last feature.
+"""
+
+from typing import Any
+
+from optbench.kernels.cache import inlined
+from optbench.kernels.pointers import at, prefetch
+from optbench.kernels.simd import load, splat, store
+
+
+def prefetch_row(rows: Any, near: Any, far: Any) -> None:
+    prefetch(at(rows.starts, far))
+    span = at(rows.starts, near)
+    for p in range(span[0], span[1] + 7, 16):
+        prefetch(at(rows.columns, p))
+        prefetch(at(rows.values, p))
+        prefetch(at(rows.values, p + 8))
+
+
+def score_row(rows: Any, i: Any, weights: Any, outputs: Any, scores: Any) -> None:
+    span = at(rows.starts, i)
+    x, columns, size = at(rows.values, span[0]), at(rows.columns, span[0]), span[1] - span[0]
+    for k in range(0, outputs & -4, 4):
+        w = at(weights, k)
+        even, odd = splat(rows.bias) * load(w, rows.width * outputs), splat(0.0)
+        for p in range(size):
+            even, odd = odd, even + splat(x[p]) * load(w, columns[p] * outputs)
+        store(scores, k, even + odd)
+    for k in range(outputs & -4, outputs):
+        w = at(weights, k)
+        first, second = rows.bias * w[rows.width * outputs], 0.0
+        for p in range(size):
+            first, second = second, first + x[p] * w[columns[p] * outputs]
+        scores[k] = first + second
+
+
+def add_row(rows: Any, i: Any, amounts: Any, outputs: Any, weights: Any) -> None:
+    span = at(rows.starts, i)
+    x, columns, size = at(rows.values, span[0]), at(rows.columns, span[0]), span[1] - span[0]
+    for k in range(0, outputs & -4, 4):
+        w, four = at(weights, k), load(amounts, k)
+        for p in range(size):
+            j = columns[p] * outputs
+            store(w, j, load(w, j) + splat(x[p]) * four)
+        store(w, rows.width * outputs, load(w, rows.width * outputs) + splat(rows.bias) * four)
+    for k in range(outputs & -4, outputs):
+        w, amount = at(weights, k), amounts[k]
+        if amount != 0:
+            for p in range(size):
+                w[columns[p] * outputs] += amount * x[p]
+            w[rows.width * outputs] += amount * rows.bias
+
+
+_score_row, _add_row = inlined(score_row), inlined(add_row)
+
+
+def score_batch(rows: Any, batch: Any, count: Any, weights: Any, lanes: Any, outputs: Any, scores: Any) -> None:
+    for lane in range(lanes):
+        w = at(weights, lane * (rows.width + 1) * outputs)
+        for r in range(count):
+            _score_row(rows, batch[r], w, outputs, at(scores, (r * lanes + lane) * outputs))
+
+
+def add_batch(rows: Any, batch: Any, count: Any, amounts: Any, lanes: Any, outputs: Any, weights: Any) -> None:
+    for lane in range(lanes):
+        w = at(weights, lane * (rows.width + 1) * outputs)
+        for r in range(count):
+            _add_row(rows, batch[r], at(amounts, (r * lanes + lane) * outputs), outputs, w)
+
+
+def scale_output(rows: Any, weights: Any, outputs: Any, k: Any, factor: Any) -> None:
+    for j in range(rows.width):
+        weights[j * outputs + k] *= factor

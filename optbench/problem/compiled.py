@@ -1,0 +1,68 @@
+"""A loss with its parameters, compiled: the one function that draws it, trains with it and scores it."""
+
+import ctypes
+import inspect
+import math
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numba import types
+
+from optbench.kernels import vector_math  # noqa: F401 (installs the compiled exp)
+from optbench.kernels.cache import callback
+from optbench.kernels.pointers import DOUBLES
+from optbench.problem.loss import LOSSES, Loss
+
+VALUE, SLOPE, CURVATURE = range(3)
+
+_SIGNATURE = types.void(DOUBLES, DOUBLES, DOUBLES, types.intp, types.intp, DOUBLES)
+_FROM_PYTHON = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 3, *[ctypes.c_ssize_t] * 2, ctypes.c_void_p)
+# The compiler drops whatever the chosen derivative does not need.
+_LOOP = """
+def apply(scores, targets, out, size, outputs, constants):
+    factor, own = constants[0], ({own})
+    for i in range(size):
+        out[i] = factor * formula(scores[i], targets[i], *own)[{order}]
+"""
+
+
+def _own_parameters(loss: Loss) -> list[str]:
+    return list(inspect.signature(loss.function).parameters)[2:]
+
+
+@cache
+def _compile(loss: Loss, order: int) -> Any:
+    own = "".join(f"constants[{i + 1}], " for i in range(len(_own_parameters(loss))))
+    return callback(_LOOP.format(own=own, order=order), _SIGNATURE, loss.function)
+
+
+class CompiledLoss:
+    def __init__(self, name: str, parameters: Mapping[str, float] | None = None) -> None:
+        self.declared = LOSSES[name]
+        self.parameters = {**self.declared.defaults, **(parameters or {})}
+        self.factor = self.parameters["scale"] / math.log(self.parameters.get("base", math.e))
+        self.constants = np.array([self.factor, *(self.parameters[p] for p in _own_parameters(self.declared))])
+
+    def address(self, order: int) -> int:
+        """Of a C function (scores, targets, out, size, outputs, constants), for kernels to call."""
+        return int(_compile(self.declared, order).address)
+
+    def values(self, scores: np.ndarray, targets: np.ndarray | float) -> np.ndarray:
+        return self._apply(VALUE, scores, targets)
+
+    def slopes(self, scores: np.ndarray, targets: np.ndarray | float) -> np.ndarray:
+        return self._apply(SLOPE, scores, targets)
+
+    def curvatures(self, scores: np.ndarray, targets: np.ndarray | float) -> np.ndarray:
+        return self._apply(CURVATURE, scores, targets)
+
+    def _apply(self, order: int, scores: np.ndarray, targets: np.ndarray | float) -> np.ndarray:
+        """The last axis of `scores` runs over a row's outputs; `targets` is broadcast to its shape."""
+        scores = np.ascontiguousarray(scores, dtype=np.float64)
+        targets = np.ascontiguousarray(np.broadcast_to(targets, scores.shape), dtype=np.float64)
+        out = np.empty_like(scores)
+        pointers = (array.ctypes.data for array in (scores, targets, out))
+        _FROM_PYTHON(self.address(order))(*pointers, scores.size, scores.shape[-1], self.constants.ctypes.data)
+        return out

@@ -1,0 +1,52 @@
+"""Open stored results."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from optbench.errors import InputError
+from optbench.results.csv import read_csv
+from optbench.results.tables import FORMAT, Problem, Results
+
+PROVENANCE = "provenance.json"
+_TEXT_COLUMNS = (
+    *("run", "problem", "dataset", "model", "loss", "optimizer", "method"),
+    *("status", "settings", "stage", "edge", "note"),
+)
+
+
+def find_results(paths: Iterable[Path]) -> list[Path]:
+    """The results folders at, or directly below, the paths."""
+    folders: dict[Path, Path] = {}
+    for path in paths:
+        if not path.is_dir():
+            raise InputError(f"{path}: no such folder. `optbench run CONFIG` writes results there.")
+        found = [path] if _holds_results(path) else sorted(filter(_holds_results, path.iterdir()))
+        if not found:
+            raise InputError(f"{path} holds no results. `optbench run CONFIG` makes some.")
+        folders.update({folder.resolve(): folder for folder in found})
+    return list(folders.values())
+
+
+def _holds_results(folder: Path) -> bool:
+    return (folder / PROVENANCE).is_file() or (folder / "metrics.csv").is_file()
+
+
+def read_results(folder: Path) -> Results:
+    try:
+        provenance = json.loads((folder / PROVENANCE).read_text(encoding="utf-8"))
+        if provenance["format"] > FORMAT:
+            raise InputError(
+                f"{folder} is in format {provenance['format']}, and this optbench reads up to {FORMAT}. "
+                "Upgrade optbench to open it."
+            )
+        return Results(
+            name=provenance["name"],
+            problems=[Problem(**problem) for problem in provenance["problems"]],
+            config=(folder / "config.yaml").read_text(encoding="utf-8"),
+            provenance=provenance,
+            folder=folder,
+            **{name: read_csv(folder / f"{name}.csv", _TEXT_COLUMNS) for name in ("metrics", "curves", "trials")},
+        )
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{folder} is damaged or unfinished ({error}). Run its config again.") from error

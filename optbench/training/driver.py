@@ -1,0 +1,126 @@
+"""The driver: it owns the clock, the checkpoints and the status of a run."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from optbench.optimizers import Optimizer, Rule
+from optbench.problem.objective import Objective, Sample
+from optbench.training.settings import Training
+from optbench.training.stepper import RuleStepper, as_run
+
+DIVERGENCE = 1e6  # times the starting objective
+CURVE_POINTS = 200
+_PENDING_BYTES = 1 << 24
+
+
+class Stopped(Exception):
+    """The stop flag was set while a run was under way."""
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One run at its checkpoints, from epoch 0. A diverged run's arrays end at its last sound point."""
+
+    status: Literal["finished", "converged", "diverged"]
+    last_epoch: int  # for a diverged run, where that was seen
+    epochs: np.ndarray
+    passes: np.ndarray
+    seconds: np.ndarray
+    objective: np.ndarray
+    validation_loss: np.ndarray
+    weights: np.ndarray
+
+
+def curve_checkpoints(epochs: int) -> np.ndarray:
+    """Every epoch; or, in a long run, points that look even on both a linear and a logarithmic axis."""
+    if epochs <= CURVE_POINTS:
+        return np.arange(1, epochs + 1)
+    spread = [np.geomspace(1, epochs, CURVE_POINTS // 4), np.linspace(1, epochs, 3 * CURVE_POINTS // 4)]
+    return np.unique(np.concatenate(spread).round().astype(int))
+
+
+def trial_checkpoints(epochs: int) -> np.ndarray:
+    """Just enough to notice a run that blows up, even if a decaying rate brings it back."""
+    return np.unique([*(4**k for k in range(epochs.bit_length()) if 4**k < epochs), epochs])
+
+
+class _Recorder:
+    """Evaluates snapshots many at a time, since one pass over the rows serves them all."""
+
+    def __init__(self, objective: Objective, validation: Sample | None, lanes: int) -> None:
+        self._objective, self._validation, self._lanes = objective, validation, lanes
+        self._pending: list[np.ndarray] = []
+        self.objective, self.validation_loss = np.empty((0, lanes)), np.empty((0, lanes))
+
+    def add(self, weights: np.ndarray) -> None:
+        self._pending.append(weights)
+        if len(self._pending) * weights.nbytes >= _PENDING_BYTES or not np.isfinite(weights[:, 0, 0]).any():
+            self.evaluate()
+
+    def evaluate(self) -> None:
+        if not self._pending:
+            return
+        stack, self._pending = np.concatenate(self._pending), []
+        held_out = np.full(len(stack), np.nan)
+        if self._validation is not None:
+            with np.errstate(all="ignore"):
+                held_out = self._validation.mean_losses(self._objective.loss, stack)
+        self.objective = np.vstack([self.objective, self._objective.values(stack).reshape(-1, self._lanes)])
+        self.validation_loss = np.vstack([self.validation_loss, held_out.reshape(-1, self._lanes)])
+
+    def sound(self) -> np.ndarray:
+        """For each evaluated checkpoint and lane, whether the run had yet to diverge."""
+        limit = DIVERGENCE * self._objective.start or np.finfo(float).max
+        return np.logical_and.accumulate(self.objective <= limit)
+
+
+def train(
+    objective: Objective,
+    optimizer: Optimizer,
+    settings: Sequence[Mapping[str, float]],
+    training: Training,
+    seed: int,
+    validation: Sample | None = None,
+    checkpoints: np.ndarray | None = None,
+    stop: np.ndarray | None = None,
+) -> list[Trace]:
+    """Train once for each of `settings`, in shared passes. Setting `stop[0]` from another thread ends it."""
+    stop = np.zeros(1, np.uint8) if stop is None else stop
+    training = as_run(optimizer, training, len(objective.train))
+    settings = [{**optimizer.defaults, **setting} for setting in settings]
+    assert isinstance(optimizer, Rule)
+    stepper = RuleStepper(objective, optimizer, settings, training, seed, stop)
+
+    recorder = _Recorder(objective, validation, len(settings))
+    recorder.add(weights := stepper.weights())
+    epochs, seconds = [0], [0.0]
+    for epoch in curve_checkpoints(training.epochs) if checkpoints is None else checkpoints:
+        # The thread's own time: waiting for the GIL, or for a core, is not this run's cost.
+        started = time.thread_time()
+        stepper.advance(int(epoch))
+        seconds.append(seconds[-1] + time.thread_time() - started)
+        if stop[0]:
+            raise Stopped
+        epochs.append(int(epoch))
+        recorder.add(weights := stepper.weights())
+        if len(recorder.objective) == len(epochs) and not recorder.sound()[-1].any():
+            break
+    recorder.evaluate()
+
+    return [
+        Trace(
+            status="finished" if end == len(epochs) else "diverged",
+            last_epoch=epochs[min(end, len(epochs) - 1)],
+            epochs=np.array(epochs[:end]),
+            passes=np.array(epochs[:end], float),
+            seconds=np.array(seconds[:end]),
+            objective=recorder.objective[:end, lane],
+            validation_loss=recorder.validation_loss[:end, lane],
+            weights=weights[lane],
+        )
+        for lane, end in enumerate(recorder.sound().sum(axis=0))
+    ]
