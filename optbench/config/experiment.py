@@ -63,4 +63,4 @@ class Experiment:
     tuning: Tuning
     seeds: tuple[int, ...]
     resolved_yaml: str  # with overrides, defaults and absolute paths: runs again as it is, from anywhere
-    locate: Callable[[str], str]  # "dataset.target" -> "heart.yaml:4"
+    locate: Callable[[str], str] = field(compare=False)  # "dataset.target" -> "heart.yaml:4"

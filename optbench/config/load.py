@@ -1,0 +1,141 @@
+"""Read a config, apply overrides, and check all of it before any work starts."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from optbench.catalog import Parameter
+from optbench.config.convert import check_keys, read_parameter, read_section, written
+from optbench.config.datasets import dataset_blocks
+from optbench.config.document import read_document
+from optbench.config.entries import make_entries, read_block
+from optbench.config.experiment import Experiment, Tuning
+from optbench.config.grid import by_name, count, items, one_or_list
+from optbench.config.node import Node, from_python
+from optbench.config.overrides import apply_override
+from optbench.config.problems import read_problems
+from optbench.config.schema import SEED_LIMIT, Config, TuningSection
+
+MAX_RUNS = 1_000_000
+MAX_NAME_LENGTH = 100
+_SEED_COUNT = Parameter(Config.model_fields["seeds"].default, 1, ends="[)", whole=True)
+_SEED = Parameter(0, 0, SEED_LIMIT, "[)", whole=True)
+# What any of the common file systems would refuse, hide, or take for another folder.
+_NOT_A_FOLDER_NAME = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^[. ]|[. ]$|^$')
+
+
+def load_experiment(source: Path | Mapping[str, Any], overrides: Sequence[str] = ()) -> Experiment:
+    """Load a YAML file, or a mapping of the same keys whose paths start from the working folder.
+
+    Each override is `KEY=VALUE`. Any mistake raises an `InputError` that says where it is.
+    """
+    if isinstance(source, Mapping):
+        root, folder, stem = from_python(source), Path(), "experiment"
+    else:
+        path = Path(source)
+        root, folder, stem = read_document(path), path.parent, path.stem
+    root = _complete(root, overrides)
+    keys = root.fields
+    name = _read_name(keys.get("name", root.holding(stem)))
+    tuning, resolved_tuning = _read_tuning(keys.get("tuning", root.holding({})))
+    seeds = _read_seeds(keys["seeds"]) if "seeds" in keys else range(int(_SEED_COUNT.default))
+    blocks = {
+        "dataset": dataset_blocks(keys["dataset"]),
+        **{key: by_name(keys[key]) for key in ("model", "loss", "optimizer")},
+        "training": items(keys.get("training", root.holding({}))),
+    }
+    _check_size(root, blocks, seeds)
+    problems, resolved = read_problems(blocks, folder, tuning)
+    optimizers = [read_block(node) for node in blocks["optimizer"]]
+    resolved |= {
+        "name": name,
+        "optimizer": one_or_list([block.resolved for block in optimizers]),
+        "tuning": resolved_tuning,
+        "seeds": len(seeds) if isinstance(seeds, range) else seeds,
+    }
+    return Experiment(
+        name=name,
+        problems=problems,
+        entries=make_entries(optimizers, tuning.enabled),
+        tuning=tuning,
+        seeds=tuple(seeds),
+        resolved_yaml=_as_yaml({key: resolved[key] for key in Config.model_fields}),
+        locate=_Locator(root),
+    )
+
+
+@dataclass(frozen=True)
+class _Locator:
+    """A class and not a closure, so that an experiment can be sent to another process."""
+
+    root: Node
+
+    def __call__(self, key: str) -> str:
+        return self.root.find(key.split(".")).where
+
+
+def _complete(root: Node, overrides: Sequence[str]) -> Node:
+    """The config with its overrides, without its empty keys, and with every key that it needs."""
+    root = root.holding({}) if root.null else root
+    if isinstance(root.value, dict):
+        for override in overrides:
+            root = apply_override(root, override)
+    check_keys(root, Config.model_fields, "the config")
+    filled = root.without(*(key for key, node in root.fields.items() if node.null))
+    for key, field in Config.model_fields.items():
+        if field.is_required() and key not in filled.fields:
+            examples = " or ".join(f'"{key}: {example}"' for example in field.examples or ())
+            raise root.find([key]).error(f'the config has no "{key}". Add one, such as {examples}.')
+    return filled
+
+
+def _read_name(node: Node) -> str:
+    name = node.value
+    if not isinstance(name, str) or _NOT_A_FOLDER_NAME.search(name) or len(name) > MAX_NAME_LENGTH:
+        raise node.error(
+            f"name is the results folder, so it must be a plain folder name, not {node.shown}. "
+            f'Set "name" to at most {MAX_NAME_LENGTH} letters, digits, "-" or "_".'
+        )
+    return name
+
+
+def _read_tuning(node: Node) -> tuple[Tuning, Any]:
+    if node.says("none"):
+        return Tuning(enabled=False), "none"
+    if not isinstance(node.value, dict):
+        raise node.error(f"tuning must be none, or a mapping such as {{goal: validation}}, not {node.shown}.")
+    section = read_section(TuningSection, node, "tuning")
+    return Tuning(**dict(section)), {key: each for key, each in written(section).items() if each is not None}
+
+
+def _read_seeds(node: Node) -> range | list[int]:
+    if not isinstance(node.value, list):
+        return range(int(read_parameter(node, "seeds", _SEED_COUNT)))
+    seeds: dict[int, None] = {}
+    for item in items(node):
+        seed = int(read_parameter(item, "a seed", _SEED))
+        if seed in seeds:
+            raise item.error(f"seed {seed} is listed twice, so one run would count as two. Remove one.")
+        seeds[seed] = None
+    return list(seeds)
+
+
+def _check_size(root: Node, blocks: Mapping[str, list[Node]], seeds: range | list[int]) -> None:
+    sizes = {key: sum(map(count, nodes)) for key, nodes in blocks.items()}
+    sizes["seeds"] = seeds.stop if isinstance(seeds, range) else len(seeds)
+    if math.prod(sizes.values()) > MAX_RUNS:
+        largest = max(sizes, key=sizes.__getitem__)
+        factors = " × ".join(f"{size:,} ({key})" for key, size in sizes.items() if 1 < size <= 10**18)
+        raise root.find([largest]).error(
+            f"this makes more than {MAX_RUNS:,} runs{f': {factors}' if factors else ''}. "
+            f'Use fewer values, starting with "{largest}".'
+        )
+
+
+def _as_yaml(config: dict[str, Any]) -> str:
+    return yaml.safe_dump(config, sort_keys=False, default_flow_style=None, allow_unicode=True, width=110)

@@ -1,0 +1,91 @@
+"""The fixed keys of a config. Losses, optimizers and schedules bring their own, through the catalogs.
+
+To add a key to `model`, `training` or `tuning`, add a field here and to the dataclass that it fills.
+"""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
+
+from optbench.config.experiment import ModelSpec, Tuning
+from optbench.data.spec import DatasetSpec
+from optbench.training.settings import Choice, Training
+
+SEED_LIMIT = 2**32
+PLAIN_LISTS = frozenset({"bounds"})  # a list here is one value; `DatasetSpec` names its own
+SAME_FOR_EVERY_ENTRY = frozenset({"epochs"})  # training keys that an optimizer entry may not override
+
+Count = Annotated[int, Field(ge=1, le=10**9)]
+Penalty = Annotated[float, Field(ge=0)]
+Seed = Annotated[int, Field(ge=0, lt=SEED_LIMIT)]
+Schedule = Annotated[Choice, WithJsonSchema({"type": ["string", "object"]})]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class ModelSection(Section):
+    """The model and its penalty."""
+
+    name: Literal["linear_classifier", "linear_regressor"] = Field(description="The kind of model.")
+    l2: Penalty | Literal["auto"] = Field(
+        ModelSpec.l2, description="Adds (l2/2)·‖w‖². auto is 1/n for a classifier and 0 for a regressor."
+    )
+    intercept: bool = Field(ModelSpec.intercept, description="Fit an intercept, which is never penalised.")
+
+
+class TrainingSection(Section):
+    """How each run is trained."""
+
+    epochs: Count = Field(Training.epochs, description="The budget, in passes over the training rows.")
+    batch_size: Count | Literal["full"] = Field(Training.batch_size, description="The rows in one step.")
+    sampling: Literal["shuffle", "cyclic", "replacement"] = Field(
+        Training.sampling, description="The order in which rows are drawn."
+    )
+    schedule: Schedule = Field(
+        Training.schedule, description="How the rate changes: a name, or `name` with its parameters."
+    )
+
+
+class TuningSection(Section):
+    """How each entry's settings are chosen."""
+
+    goal: Literal["objective", "validation"] = Field(
+        Tuning.goal, description="What tuning and ranking go by: the training objective, or validation loss."
+    )
+    trials: Count | None = Field(Tuning.trials, description="The cap on trials, the same for every entry.")
+
+
+class EntrySection(Section):
+    """An optimizer entry. It also takes the optimizer's parameters, and training keys other than epochs."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: str = Field(description="The optimizer.")
+    label: str | None = Field(None, description="What tables and figures call this entry. Default: its name.")
+
+
+class Config(Section):
+    """An experiment. A list under dataset, model, loss or training makes separate problems."""
+
+    name: str | None = Field(None, description="The results folder. Default: the config file's stem.")
+    dataset: str | DatasetSpec | list[str | DatasetSpec] = Field(
+        description="The data: a built-in set, a generator or a file.", examples=["breast_cancer"]
+    )
+    model: str | ModelSection | list[str | ModelSection] = Field(
+        description="The model and its penalty.", examples=["linear_classifier", "linear_regressor"]
+    )
+    loss: str | dict[str, Any] | list[str | dict[str, Any]] = Field(
+        description="The loss: a name, or `name` with its parameters.", examples=["logistic", "squared"]
+    )
+    optimizer: str | EntrySection | list[str | EntrySection] = Field(
+        description="The entries to compare. A list inside one is its search space.", examples=["[sgd, adam]"]
+    )
+    training: TrainingSection | list[TrainingSection] = Field(
+        TrainingSection(), description="How each run is trained."
+    )
+    tuning: TuningSection | Literal["none"] = Field(
+        TuningSection(), description="none gives each listed value its own row, and uses default rates."
+    )
+    seeds: Count | list[Seed] = Field(5, description="The runs of each entry: a count, or a list of seeds.")
