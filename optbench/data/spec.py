@@ -28,8 +28,12 @@ class Split(BaseModel):
 
     model_config = _STRICT
 
-    validation: float = Field(0.2, ge=0, lt=1, description="The share of rows held out for validation.")
-    test: float = Field(0.2, ge=0, lt=1, description="The share held out for testing; unused with test_path.")
+    validation: float = Field(
+        default=0.2, ge=0, lt=1, description="The share of rows held out for validation."
+    )
+    test: float = Field(
+        default=0.2, ge=0, lt=1, description="The share held out for testing; unused with test_path."
+    )
 
 
 class DatasetSpec(BaseModel):

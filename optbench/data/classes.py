@@ -1,0 +1,52 @@
+"""From labels as they are spelled to classes in order."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from optbench.data.columns import in_sorted_order, is_number
+from optbench.data.rows import Column, Text
+from optbench.errors import InputError, suggestion
+
+
+def _spelling(label: str) -> str:
+    """One spelling for each number, so that "+1", "1" and "1.0" are one class."""
+    return repr(float(label) + 0.0).removesuffix(".0") if is_number(label) else label
+
+
+def as_labels(target: Column) -> Text:
+    if isinstance(target, np.ndarray):
+        values, codes = np.unique(target, return_inverse=True)
+        target = Text(tuple(map(repr, values.tolist())), codes)
+    return target.renamed([_spelling(level) for level in target.levels])
+
+
+def find_classes(labels: Text, positive: str | None) -> tuple[str, ...]:
+    """The classes in sorted order, but with the positive one last."""
+    classes = in_sorted_order(labels.present())
+    if len(classes) < 2:
+        message = f'the target has one class, "{classes[0]}", and a classifier needs two. Check `target`.'
+        raise InputError(message, "dataset.target")
+    if len(classes) > max(20, len(labels) // 2):
+        raise InputError(
+            f"the target has {len(classes):,} different values in {len(labels):,} rows, so they are not "
+            "classes. Use linear_regressor, or set another `target`.",
+            "dataset.target",
+        )
+    if positive is not None:
+        if _spelling(positive) not in classes:
+            raise InputError(
+                f'no row has the label "{positive}". {suggestion(positive, classes)}', "dataset.positive"
+            )
+        classes.sort(key=lambda name: name == _spelling(positive))
+    return tuple(classes)
+
+
+def class_indices(target: Column, classes: Sequence[str]) -> np.ndarray:
+    labels = as_labels(target)
+    indices = labels.index_in(classes)
+    if indices.min() < 0:
+        label = labels.levels[labels.codes[indices.argmin()]]
+        message = f'the test label "{label}" is not among the training labels. {suggestion(label, classes)}'
+        raise InputError(message, "dataset.test_path")
+    return indices.astype(np.float64)

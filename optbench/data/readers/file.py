@@ -1,0 +1,36 @@
+"""A data file, and the config key that is at fault when it cannot be read."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import xxhash
+
+from optbench.errors import InputError
+
+
+@dataclass(frozen=True)
+class File:
+    path: Path
+    key: str
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Make whatever goes wrong in reading this file an `InputError` with a key."""
+        try:
+            yield
+        except InputError as error:
+            error.key = error.key or self.key
+            raise
+        except OSError as error:
+            message = f"cannot read {self.path}: {error.strerror or error}. Paths start from the config file."
+            raise InputError(message, self.key) from error
+        except UnicodeDecodeError as error:
+            message = f"{self.path.name} is not UTF-8 text. Save it as UTF-8 CSV, LIBSVM or .npz."
+            raise InputError(message, self.key) from error
+
+    def digest(self) -> str:
+        with self.blamed(), self.path.open("rb") as stream:
+            return hashlib.file_digest(stream, xxhash.xxh3_128).hexdigest()

@@ -1,0 +1,112 @@
+"""Typed rows in the units of their source: what every reader ends in, and what preparation starts from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+Matrix: TypeAlias = "np.ndarray | csr_array"
+
+
+@dataclass(frozen=True)
+class Text:
+    """A column of text: its distinct cells, and for each row an index among them."""
+
+    levels: tuple[str, ...]
+    codes: np.ndarray
+
+    @classmethod
+    def of(cls, cells: Sequence[str]) -> Text:
+        index: dict[str, int] = {}
+        codes = np.array([index.setdefault(cell, len(index)) for cell in cells], dtype=np.int32)
+        return cls(tuple(index), codes)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> Text:
+        return Text(self.levels, self.codes[rows])
+
+    def renamed(self, names: Sequence[str]) -> Text:
+        """The column with a new name for each level. Levels that get the same name merge."""
+        merged = Text.of(names)
+        return Text(merged.levels, merged.codes[self.codes])
+
+    def present(self) -> list[str]:
+        """The levels that some row has."""
+        return [self.levels[code] for code in np.flatnonzero(np.bincount(self.codes))]
+
+    def index_in(self, known: Sequence[str]) -> np.ndarray:
+        """Each row's position in `known`, or -1."""
+        position = {level: index for index, level in enumerate(known)}
+        return np.array([position.get(level, -1) for level in self.levels])[self.codes]
+
+
+Column: TypeAlias = np.ndarray | Text
+
+
+@dataclass(frozen=True)
+class Rows:
+    """`columns` names the features in their source's order: those in `text`, and those of `numbers`."""
+
+    columns: tuple[str, ...]
+    numbers: Matrix
+    target: Column
+    text: dict[str, Text] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()  # what the reader decided
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    @property
+    def is_sparse(self) -> bool:
+        return not isinstance(self.numbers, np.ndarray)
+
+    def divide(self, parts: Sequence[np.ndarray]) -> list[Rows]:
+        """The rows of each part. Dense rows are regrouped in place, so `self` is spent afterwards."""
+        if self.is_sparse:
+            matrices = [self.numbers if len(part) == len(self) else self.numbers[part] for part in parts]
+        else:
+            if max(map(len, parts)) < len(self):
+                _reorder(self.numbers, np.concatenate(parts))
+            matrices = np.split(self.numbers, np.cumsum([len(part) for part in parts[:-1]], dtype=int))
+        return [
+            replace(
+                self,
+                numbers=matrix,
+                target=self.target[part],
+                text={name: column[part] for name, column in self.text.items()},
+            )
+            for matrix, part in zip(matrices, parts, strict=True)
+        ]
+
+
+def _reorder(matrix: np.ndarray, order: np.ndarray) -> None:
+    """A strip of columns at a time, so that the copy is an eighth of a wide matrix."""
+    width = max(8, matrix.shape[1] // 8)
+    for start in range(0, matrix.shape[1], width):
+        matrix[:, start : start + width] = matrix[order, start : start + width]
+
+
+def row_blocks(matrix: np.ndarray) -> Iterator[slice]:
+    """Slices of about half a megabyte, which keep temporaries small and in the cache."""
+    step = max(1, 2**16 // max(1, matrix.shape[1]))
+    return (slice(start, start + step) for start in range(0, len(matrix), step))
+
+
+def numbered_columns(width: int, first: int = 1) -> tuple[str, ...]:
+    return tuple(f"col{index}" for index in range(first, first + width))
+
+
+def sparse_rows(values: np.ndarray, columns: np.ndarray, starts: np.ndarray, width: int) -> csr_array:
+    """CSR with the int32 indices that the kernels take."""
+    from scipy.sparse import csr_array
+
+    indices = columns.astype(np.int32, copy=False), starts.astype(np.int32, copy=False)
+    return csr_array((values, *indices), shape=(len(starts) - 1, width))
