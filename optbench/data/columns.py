@@ -85,7 +85,7 @@ def type_columns(table: Table, spec: DatasetSpec, task: Task, target: str, like:
                 table, name, column, lambda cell: not cell, "is empty. Fill it in, or drop the column"
             )
             text[name] = column
-    advice = "Mend the cell, or list the column under `drop` or `categorical`"
+    advice = "Write it like 1234.5, or list the column under `drop` (or `categorical`, if it holds codes)"
     numeric = [_as_numbers(table, name, advice) for name in names if name not in text]
     labels = _typed_target(table, target, task)
     numbers = np.empty((len(labels), len(numeric)))

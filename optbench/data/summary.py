@@ -1,5 +1,6 @@
 """The lines that tell the user what was read and decided."""
 
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 
 from optbench.data.preparation import Preparation
@@ -26,6 +27,9 @@ def summarize(
         yield f"{len(classes)} classes: {_some(classes)}"
     if preparation.levels:
         yield f"one-hot: {_some([f'{name} ({len(levels)})' for name, levels in preparation.levels.items()])}"
+    for name, levels in preparation.levels.items():
+        if alike := _look_alikes(levels):
+            yield f'in column "{name}", "{alike[0]}" and "{alike[1]}" count as different categories'
     unseen = sum(
         int((column.index_in(preparation.levels[name]) < 0).sum())
         for rows in parts.values()
@@ -42,6 +46,16 @@ def summarize(
             yield "scaling sparse columns undoes `condition`; `standardize: false` keeps it"
     if spec.label_noise or spec.outliers:
         yield f"corrupted: {'all parts' if spec.corrupt == 'all' else 'training rows only'}"
+
+
+def _look_alikes(levels: Sequence[str]) -> tuple[str, str] | None:
+    """Two levels that differ only in letter case, width or a final dot."""
+    seen: dict[str, str] = {}
+    for level in levels:
+        first = seen.setdefault(unicodedata.normalize("NFKC", level).casefold().rstrip("."), level)
+        if first != level:
+            return first, level
+    return None
 
 
 def _some(names: Sequence[str], shown: int = 6) -> str:

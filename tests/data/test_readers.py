@@ -61,6 +61,12 @@ def test_categories_stay_as_typed(load_text):
     assert data.preparation.features == ("zip=01", "zip=1", "zip=10", "ok=true")
 
 
+def test_accents_merge_and_look_alike_categories_are_pointed_out(load_text):
+    data = load_text("city,y\nZ\u00fcrich,a\nZu\u0308rich,b\nRome,a\nROME.,b\n")
+    assert data.preparation.features == ("city=ROME.", "city=Rome", "city=Zürich")
+    assert 'in column "city", "ROME." and "Rome" count as different categories' in data.summary
+
+
 def test_a_test_file_is_matched_by_name_and_typed_like_the_training_file(load_text):
     data = load_text("x,kind,y\n1,a,p\n2,7,q\n3,b,q\n", test="y,kind,x\nq,7,5\n")
     assert_array_equal(data.test.X, [[5, 1, 0, 0]])

@@ -1,6 +1,7 @@
 """CSV, with commas, semicolons, tabs or pipes, and with or without a header."""
 
 import csv
+import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -58,6 +59,11 @@ def read(files: Sequence[File], spec: DatasetSpec, task: Task) -> list[Rows]:
     return results
 
 
+def _tidy(cell: str) -> str:
+    """Cells that look the same are the same: no padding, and one encoding of each accent."""
+    return unicodedata.normalize("NFC", cell.strip())
+
+
 def _records(path: Path, separator: str) -> Iterator[tuple[int, list[str]]]:
     """The line number and the cells of each row that is not blank."""
     with path.open(encoding=_ENCODING, newline="") as stream:
@@ -65,7 +71,7 @@ def _records(path: Path, separator: str) -> Iterator[tuple[int, list[str]]]:
         try:
             for cells in reader:
                 if len(cells) > 1 or (cells and cells[0].strip()):
-                    yield reader.line_num, [cell.strip() for cell in cells]
+                    yield reader.line_num, [_tidy(cell) for cell in cells]
         except csv.Error as error:
             raise InputError(
                 f"{path.name}, line {reader.line_num}: {error}. Is a quote left open?"
@@ -174,7 +180,7 @@ def _parse(layout: _Layout, names: Sequence[str], as_text: Collection[str]) -> T
     for index, name in enumerate(names):
         if index in text:
             codes, levels = pd.factorize(frame[index].to_numpy())
-            columns[name] = Text(tuple(levels), codes).renamed([level.strip() for level in levels])
+            columns[name] = Text(tuple(levels), codes).renamed([_tidy(level) for level in levels])
         else:
             columns[name] = frame[index].to_numpy(dtype=np.float64)
     if isinstance(last := columns[names[-1]], Text) and "" in last.levels:
