@@ -48,6 +48,11 @@ def _explain(error: yaml.MarkedYAMLError, lines: list[str]) -> tuple[int, str]:
     context = error.context or ""
     if lines[line].lstrip(" ").startswith("\t"):
         return line, "YAML does not allow tabs for indentation. Use spaces."
+    if lines[line].startswith("```"):
+        return line, "a Markdown code fence is not YAML. Remove the lines of backticks."
+    for suspect in (start, line, max(line - 1, 0)):
+        if "\xa0" in "".join(lines[suspect : suspect + 1]):
+            return suspect, "this line has a non-breaking space, as pasted text can. Retype its spaces."
     if "double-quoted" in context or "escape" in str(error.problem):
         return start, f"not valid YAML: {error.problem}. Put text with backslashes in single quotes."
     # The parser notices these only later on: the line to mend is where they began.

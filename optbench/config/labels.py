@@ -9,7 +9,7 @@ Settings = Mapping[str, Any]
 
 def flatten(settings: Settings, prefix: str = "") -> dict[str, Any]:
     """{"split": {"test": 0.2}} becomes {"split.test": 0.2}. A mapping with a name stays one value."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in settings.items():
         nested = isinstance(value, Mapping) and "name" not in value
         flat |= flatten(value, f"{prefix}{key}.") if nested else {prefix + key: value}

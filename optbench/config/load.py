@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from pydantic import BaseModel
 
 from optbench.catalog import Parameter
 from optbench.config.convert import check_keys, read_parameter, read_section, written
@@ -19,12 +20,19 @@ from optbench.config.grid import by_name, count, items, one_or_list
 from optbench.config.node import Node, from_python
 from optbench.config.overrides import apply_override
 from optbench.config.problems import read_problems
-from optbench.config.schema import SEED_LIMIT, Config, TuningSection
+from optbench.config.schema import SEED_LIMIT, Config, ModelSection, TrainingSection, TuningSection
+from optbench.data.spec import DatasetSpec
 
 MAX_RUNS = 1_000_000
 MAX_NAME_LENGTH = 100
 _SEED_COUNT = Parameter(Config.model_fields["seeds"].default, 1, ends="[)", whole=True)
 _SEED = Parameter(0, 0, SEED_LIMIT, "[)", whole=True)
+_HOMES: dict[str, type[BaseModel]] = {
+    "dataset": DatasetSpec,
+    "model": ModelSection,
+    "training": TrainingSection,
+    "tuning": TuningSection,
+}
 # What any of the common file systems would refuse, hide, or take for another folder.
 _NOT_A_FOLDER_NAME = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^[. ]|[. ]$|^$')
 
@@ -85,6 +93,10 @@ def _complete(root: Node, overrides: Sequence[str]) -> Node:
     if isinstance(root.value, dict):
         for override in overrides:
             root = apply_override(root, override)
+    for section, schema in _HOMES.items():
+        for key, node in root.without(*Config.model_fields).fields.items():
+            if key in schema.model_fields and key != "seed":  # a lone seed means seeds
+                raise node.error(f'"{key}" belongs under {section}. Its full name is "{section}.{key}".')
     check_keys(root, Config.model_fields, "the config")
     filled = root.without(*(key for key, node in root.fields.items() if node.null))
     for key, field in Config.model_fields.items():

@@ -38,7 +38,7 @@ def _set(node: Node, key: str, path: list[str], value: Node) -> Node:
     if node.null or node.says("none"):
         node = value.holding({})
     elif isinstance(node.value, str):
-        node = as_mapping(node) if key == "dataset" else node.holding({"name": node})
+        node = as_mapping(node) if key == "dataset" else value.holding({"name": node})
     if key == "dataset" and step in _REPLACES and not value.null:
         node = node.without(_REPLACES[step])
     child = node.fields.get(step, Node("", value.where, null=True))

@@ -70,8 +70,9 @@ def _loss(node: Node) -> Reading:
     if not LOSSES[choice.name].trainable:
         surrogates = [name for name, loss in LOSSES.items() if loss.trainable and loss.bounds_zero_one]
         raise node.find(["name"]).error(
-            f"{choice.name} cannot be trained by gradient: it is flat wherever it has a slope at all, so no "
-            f"step would move the weights. Train a surrogate that bounds it from above: {', '.join(surrogates)}."
+            f"{choice.name} cannot be trained by gradient: its slope is 0 wherever it has one, so no "
+            "step would move the weights. Train a surrogate that bounds it from above: "
+            f"{', '.join(surrogates)}."
         )
     return choice, choice.name, written(choice) if choice.parameters else {"name": choice.name}
 
@@ -84,10 +85,12 @@ def _training(node: Node) -> Reading:
 def _options(section: str, readings: list[tuple[Node, Reading]]) -> list[Option]:
     rows = [flatten(settings) for _, (_, _, settings) in readings]
     keys = differing(rows)
-    details = differences([name for _, (_, name, _) in readings], _with_short_paths(rows))
+    names = [name for _, (_, name, _) in readings]
+    details = differences(names, _with_short_paths(rows))
+    unnamed = section == "model" and len(set(names)) == 1  # "l2=0.1" says enough
     options: dict[str, Option] = {}
     for (node, (value, name, _)), row, detail in zip(readings, rows, details, strict=True):
-        text = label(name, detail)
+        text = label("" if unnamed else name, detail)
         if text in options:
             raise node.error(f"the same {section} is listed twice{f': {text}' if text else ''}. Remove one.")
         options[text] = Option(node, value, text, {f"{section}.{key}": row.get(key) for key in keys})
@@ -97,7 +100,8 @@ def _options(section: str, readings: list[tuple[Node, Reading]]) -> list[Option]
 def _with_short_paths(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Leave out the folders that all files share."""
     paths = [{key: row[key] for key in PATH_KEYS if row.get(key)} for row in rows]
-    shared = os.path.commonprefix([Path(path).parent.parts for each in paths for path in each.values()])
+    folders = [Path(path).parent.parts for each in paths for path in each.values()]
+    shared = os.path.commonprefix(folders)  # noqa: RUF071 (these are whole parts, not characters)
     return [
         row | {key: "/".join(Path(path).parts[len(shared) :]) for key, path in each.items()}
         for row, each in zip(rows, paths, strict=True)

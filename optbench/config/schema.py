@@ -83,9 +83,10 @@ class Config(Section):
         description="The entries to compare. A list inside one is its search space.", examples=["[sgd, adam]"]
     )
     training: TrainingSection | list[TrainingSection] = Field(
-        TrainingSection(), description="How each run is trained."
+        TrainingSection.model_validate({}), description="How each run is trained."
     )
     tuning: TuningSection | Literal["none"] = Field(
-        TuningSection(), description="none gives each listed value its own row, and uses default rates."
+        TuningSection.model_validate({}),
+        description="none gives each listed value its own row, and uses default rates.",
     )
     seeds: Count | list[Seed] = Field(5, description="The runs of each entry: a count, or a list of seeds.")
