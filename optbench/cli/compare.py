@@ -1,0 +1,43 @@
+"""`optbench compare`"""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+class TableFormat(StrEnum):
+    table = "table"
+    markdown = "markdown"
+    csv = "csv"
+    latex = "latex"
+    json = "json"
+
+
+def compare(
+    results: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Results folders, or folders of them. Default: all under --out."),
+    ] = None,
+    metric: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Rank by this, such as validation_auc. Default: the tuning goal."),
+    ] = None,
+    format: Annotated[TableFormat, typer.Option(help="How to print the tables.")] = TableFormat.table,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The results root.")] = Path("results"),
+) -> None:
+    """Rank stored results, a table per problem."""
+    from optbench.cli import console
+    from optbench.cli.tables import print_comparison
+    from optbench.report import comparison
+    from optbench.report.formats import FORMATS
+    from optbench.results.read import find_results, read_results
+
+    # An experiment's bare name stands for its folder under the root.
+    paths = [out / path if not path.exists() and (out / path).is_dir() else path for path in results or []]
+    compared = comparison.compare([read_results(folder) for folder in find_results(paths or [out])], metric)
+    if format is TableFormat.table:
+        print_comparison(compared)
+    else:
+        console.out.file.write(FORMATS[format](compared))  # as it is: rich would wrap it

@@ -1,0 +1,40 @@
+"""One look per optimizer, the same in every figure."""
+
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from optbench.optimizers import OPTIMIZERS
+from optbench.report.charts import Style
+
+# Petroff's ten colours, chosen to stay apart under colour-vision deficiencies (matplotlib's "petroff10").
+COLOURS = (
+    *("#94a4a2", "#b9ac70", "#3f90da", "#ffa90e", "#832db6"),
+    *("#a96b59", "#92dadd", "#e76300", "#bd1f01", "#717581"),
+)
+DASHES: tuple[tuple[float, ...], ...] = ((), (4, 1.6), (1, 1.3), (5, 1.3, 1, 1.3), (5, 1.3, 1, 1.3, 1, 1.3))
+MARKERS = ("circle", "square", "triangle-up", "diamond", "triangle-down", "cross", "x", "star")
+
+
+def nth_style(n: int) -> Style:
+    turn, colour = divmod(n, len(COLOURS))
+    return Style(COLOURS[colour], DASHES[turn % len(DASHES)])
+
+
+def optimizer_style(method: str) -> Style:
+    """By its place in the catalog. A plugin's stored results may outlive it, and go by their name."""
+    names = list(OPTIMIZERS)
+    return nth_style(names.index(method) if method in names else zlib.crc32(method.encode()))
+
+
+def entry_styles(methods: Sequence[str]) -> list[Style]:
+    """A style for each entry of a problem. Entries of one optimizer are told apart by markers."""
+    seen: Counter[Style] = Counter()
+    styles = []
+    for style in map(optimizer_style, methods):
+        styles.append(
+            replace(style, marker=MARKERS[(seen[style] - 1) % len(MARKERS)]) if seen[style] else style
+        )
+        seen[style] += 1
+    return styles

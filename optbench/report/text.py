@@ -1,0 +1,36 @@
+"""Users' text stays text, wherever it is shown."""
+
+import re
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
+# An underscore inside a word starts no emphasis, and names are easier to read without the backslash.
+_MARKDOWN_SIGNS = re.compile(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])")
+_LATEX = str.maketrans(
+    {sign: "\\" + sign for sign in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "±": r"$\pm$",
+        "−": "$-$",
+        "×": r"$\times$",
+        "·": r"$\cdot$",
+        "δ": r"$\delta$",
+    }
+)
+
+
+def one_line(text: str) -> str:
+    """Without line breaks or terminal control codes."""
+    return _CONTROLS.sub(" ", text)
+
+
+def markdown_text(text: str) -> str:
+    return _MARKDOWN_SIGNS.sub(r"\\\g<0>", text)
+
+
+def latex_text(text: str) -> str:
+    return text.translate(_LATEX)
