@@ -13,6 +13,7 @@ from optbench.results.tables import Results
 STEM = "loss_curves"
 MOST_SERIES = 10  # in a panel
 MOST_ROWS = 4  # in a figure, unless one problem alone needs more
+LOG_RATIO = 8  # values that span a smaller factor get a linear axis
 
 _WORDS = {
     "en": {
@@ -89,14 +90,15 @@ def _value_axis(label: str, series: Sequence[Series], steady: Sequence[bool]) ->
     framed = [each for each, calm in drawn if calm] or [each for each, _ in drawn]
     if not framed:
         return Axis(label)
-    curves = [each.y[np.isfinite(each.y)] for each in framed]
-    lows = np.concatenate([each.band.low if each.band else each.y for each in framed])
-    low = float(lows[np.isfinite(lows)].min())
-    # Show the last third of every curve, and the typical curve from its first epoch on.
-    typical = np.median([curve[1 if len(curve) > 3 else 0 :].max() for curve in curves])
-    high = float(max(typical, *(curve[2 * len(curve) // 3 :].max() for curve in curves)))
-    if low > 0:
-        room = max((high / low) ** 0.05, 1.0001) if high > low else 1.1
+    means = [each.y[np.isfinite(each.y)] for each in framed]
+    lows = [(each.band.low if each.band else each.y)[np.isfinite(each.y)] for each in framed]
+    # Show the last third of every curve. Before that, follow most curves: not one that spikes or dips alone.
+    usual_high = np.median([curve[1 if len(curve) > 3 else 0 :].max() for curve in means])
+    usual_low = np.quantile([curve.min() for curve in lows], 0.25, method="lower")
+    high = float(max(usual_high, *(curve[2 * len(curve) // 3 :].max() for curve in means)))
+    low = float(min(usual_low, *(curve[2 * len(curve) // 3 :].min() for curve in lows)))
+    if 0 < LOG_RATIO * low < high:
+        room = (high / low) ** 0.05
         return Axis(label, (low / room, high * room), log=True)
     room = 0.05 * (high - low) or 1.0
     return Axis(label, (low - room, high + room))

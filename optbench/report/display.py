@@ -85,9 +85,16 @@ def _cells(estimates: Sequence[Estimate], decisive: bool) -> list[str]:
     means = [ABSENT if math.isnan(e.mean) else f"{e.mean:#.{digits}g}".rstrip(".") for e in estimates]
     if not decisive:
         return means
-    margins = ["" if math.isnan(e.margin) else f" ± {float(f'{e.margin:.2g}'):g}" for e in estimates]
+    margins = ["" if math.isnan(e.margin) else f" ± {_two_digits(e.margin)}" for e in estimates]
     width = max(map(len, margins))
     return [mean + margin.ljust(width) for mean, margin in zip(means, margins, strict=True)]
+
+
+def _two_digits(margin: float) -> str:
+    """Written out like the mean beside it, unless that takes too many zeros."""
+    if 1e-7 <= margin < 1e4:
+        return f"{margin:.{max(0, 1 - math.floor(math.log10(margin)))}f}"
+    return f"{margin:.2g}"
 
 
 def _caption(ranking: Ranking) -> str:

@@ -57,7 +57,10 @@ def save_charts(charts: Sequence[Chart], folder: Path, format: str = "png") -> t
     """Write a file per chart. Returns the files, and any message for the user."""
     fonts = fonts_for(one_line(text) for chart in charts for text in chart.texts())
     # Journals ask for TrueType (42), but only Type 3 can embed the outlines that CJK fonts use.
-    settings = _SETTINGS | {"font.family": fonts.families, "pdf.fonttype": 3 if fonts.families[1:] else 42}
+    settings: Any = _SETTINGS | {
+        "font.family": fonts.families,
+        "pdf.fonttype": 3 if fonts.families[1:] else 42,
+    }
     options: dict[str, Any] = {"pil_kwargs": {"compress_level": 3}} if format == "png" else {}
     folder.mkdir(parents=True, exist_ok=True)
     paths = [folder / f"{chart.name}.{format}" for chart in charts]
@@ -105,7 +108,7 @@ def _draw_panel(axes: Axes, panel: Panel, shown: Callable[[str], str]) -> list[L
     for number, series in enumerate(panel.series):
         style = series.style
         if series.band:
-            axes.fill_between(series.x, series.band.low, series.band.high, fc=style.colour, alpha=0.18, lw=0)
+            axes.fill_between(series.x, series.band.low, series.band.high, fc=style.colour, alpha=0.14, lw=0)
         spacing = max(1, len(series.x) // 8)
         lines += axes.plot(
             series.x,
@@ -141,10 +144,8 @@ def _draw_panel(axes: Axes, panel: Panel, shown: Callable[[str], str]) -> list[L
 
 
 def _log_locator(low: float, high: float) -> ticker.Locator:
-    """Round numbers, and enough of them even where the axis spans less than a decade."""
+    """Round numbers, and enough of them even where the axis spans only a decade."""
     decades = math.log10(high / low)
-    if decades < 0.8:
-        return ticker.MaxNLocator(6, steps=[1, 2, 5, 10])
     return ticker.LogLocator(subs=(1, 2, 3, 5) if decades < 1.5 else (1, 3) if decades < 3.5 else (1,))
 
 
