@@ -1,7 +1,13 @@
+import json
 import os
+import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+
+from optbench.cli.app import main
+from optbench.results.read import read_results
 
 ROOT = Path(__file__).parents[1]
 
@@ -13,3 +19,39 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the real data files are absent")
     return folder
+
+
+@dataclass
+class Finished:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """Call the command line, in this process and in an empty working directory."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["optbench", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return Finished(stopped.value.code or 0, *capsys.readouterr())
+
+    return call
+
+
+@pytest.fixture
+def run(cli):
+    """Run a config, given as keys over a small default one, and return its stored results."""
+
+    def call(*arguments, status=0, **keys):
+        config = {"dataset": "breast_cancer", "model": "linear_classifier", "loss": "logistic"}
+        config |= {"optimizer": "sgd", "training": {"epochs": 5}, "seeds": 2} | keys
+        Path("trial.yaml").write_text(json.dumps(config, default=str))
+        call.last = cli("run", "trial.yaml", "--no-plots", *arguments)
+        assert call.last.status == status, call.last.err
+        return None if status == 2 else read_results(Path("results", config.get("name", "trial")))
+
+    return call

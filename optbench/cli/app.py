@@ -4,6 +4,10 @@ import sys
 
 import typer
 
+from optbench.cli.compare import compare
+from optbench.cli.listing import list_names
+from optbench.cli.plot_losses import plot_losses
+from optbench.cli.run import run
 from optbench.errors import InputError
 
 app = typer.Typer(
@@ -13,6 +17,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(run)
+app.command()(compare)
+app.command()(plot_losses)
+app.command("list")(list_names)
 
 
 def main() -> None:

@@ -44,9 +44,7 @@ def check_keys(node: Node, known: Collection[str], owner: str) -> None:
 
 def read_name(node: Node, catalog: Catalog[Item]) -> Item:
     if isinstance(node.value, dict) and "name" not in node.value:
-        raise node.error(
-            f'this {catalog.kind} has no "name". Add one, as in {{name: {next(iter(catalog))}}}.'
-        )
+        raise node.error(f'this {catalog.kind} has no "name". Add one, as in {{name: {next(iter(catalog))}}}.')
     name = node.fields.get("name", node)
     if not isinstance(name.value, str) or name.null:
         raise name.error(f"the {catalog.kind}'s name is {name.shown}. {suggestion('', catalog)}")
@@ -118,9 +116,7 @@ def _words(annotation: Any) -> list[str]:
 def _fields(schema: type[BaseModel], node: Node, section: str) -> dict[str, Any]:
     known = schema.model_fields
     check_keys(node, known, section)
-    return {
-        key: _value(child, known[key].annotation, f"{section}.{key}") for key, child in node.fields.items()
-    }
+    return {key: _value(child, known[key].annotation, f"{section}.{key}") for key, child in node.fields.items()}
 
 
 def _value(node: Node, annotation: Any, key: str) -> Any:
@@ -145,9 +141,7 @@ def _explain(errors: list[ErrorDetails], schema: type[BaseModel], block: Node, s
     words = _words(schema.model_fields[key].annotation) if key in schema.model_fields else []
     node = block.find(first["loc"])
     if first["type"] == "missing":
-        return node.error(
-            f'{section} has no "{key}". Add it. {suggestion("", words) if words else ""}'.strip()
-        )
+        return node.error(f'{section} has no "{key}". Add it. {suggestion("", words) if words else ""}'.strip())
     if first["type"] == "value_error":
         return node.error(f"{section}: {first['ctx']['error']}")
     inner = [str(step) for step in first["loc"][1:] if step in block.find([key]).fields]
@@ -161,7 +155,5 @@ def _explain(errors: list[ErrorDetails], schema: type[BaseModel], block: Node, s
 
 def _wanted(error: ErrorDetails) -> str:
     described = error["msg"].removeprefix("Input should be ").replace("'", '"')
-    described = described.replace("greater than or equal to", "at least").replace(
-        "less than or equal to", "at most"
-    )
+    described = described.replace("greater than or equal to", "at least").replace("less than or equal to", "at most")
     return _WANTED.get(error["type"].split("_")[0], described)

@@ -24,9 +24,7 @@ def dataset_blocks(node: Node) -> list[Node]:
     blocks = by_name(node.holding([as_mapping(item) for item in items(node)]))
     for index, block in enumerate(blocks):
         if (name := block.fields.get("name")) and isinstance(name.value, str) and not name.null:
-            blocks[index] = block.holding(
-                {**block.fields, "name": name.holding(spelling(name.value, DATASETS))}
-            )
+            blocks[index] = block.holding({**block.fields, "name": name.holding(spelling(name.value, DATASETS))})
     return blocks
 
 

@@ -71,11 +71,7 @@ class _Builder:
         self.anchors: dict[str, Node] = {}
 
     def document(self) -> Node:
-        roots = (
-            self.node(next(self.events), 0)
-            for event in self.events
-            if isinstance(event, yaml.DocumentStartEvent)
-        )
+        roots = (self.node(next(self.events), 0) for event in self.events if isinstance(event, yaml.DocumentStartEvent))
         filled = [root for root in roots if not root.null]
         if len(filled) > 1:
             raise filled[1].error('a second YAML document starts here. Remove the "---" above it.')

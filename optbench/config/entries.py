@@ -40,9 +40,7 @@ def read_block(node: Node) -> Block:
     settings = node.without(*EntrySection.model_fields).fields
     own = read_section(EntrySection, node.without(*settings), "optimizer")
     values = {
-        key: _read_values(child, key, optimizer)
-        for key, child in settings.items()
-        if not (key == "lr" and child.null)
+        key: _read_values(child, key, optimizer) for key, child in settings.items() if not (key == "lr" and child.null)
     }
     values |= {key: (each,) for key, each in defaults(optimizer).items() if key not in ("lr", *values)}
     return Block(node, optimizer.name, own.label, values)
@@ -72,9 +70,7 @@ def make_entries(blocks: list[Block], tuned: bool) -> tuple[Entry, ...]:
     first_at: dict[str, str] = {}
     for (block, values), name, details in zip(rows, names, differences(groups, settings), strict=True):
         usual = OPTIMIZERS[block.name].defaults | {"lr": None}
-        text = label(
-            name, {k: v for k, v in details.items() if v != usual.get(k) or len(block.values[k]) > 1}
-        )
+        text = label(name, {k: v for k, v in details.items() if v != usual.get(k) or len(block.values[k]) > 1})
         where = block.node.find(["label"])
         if text in entries:
             raise where.error(

@@ -28,8 +28,7 @@ def differences(names: Sequence[str], rows: Sequence[Settings]) -> list[dict[str
         namesakes[name].append(row)
     keys = {name: differing(group) for name, group in namesakes.items()}
     return [
-        {key: row[key] for key in keys[name] if row.get(key) is not None}
-        for name, row in zip(names, rows, strict=True)
+        {key: row[key] for key in keys[name] if row.get(key) is not None} for name, row in zip(names, rows, strict=True)
     ]
 
 

@@ -69,9 +69,7 @@ class Node:
             if isinstance(node.value, list) and str(step).isdecimal() and int(step) < len(node.value):
                 node = node.value[int(step)]
             else:
-                node = next(
-                    (each.fields[str(step)] for each in node.alternatives if step in each.fields), node
-                )
+                node = next((each.fields[str(step)] for each in node.alternatives if step in each.fields), node)
         return node
 
     def error(self, message: str) -> InputError:
@@ -80,9 +78,7 @@ class Node:
 
 def check_limits(where: str, depth: int, size: int = 0) -> None:
     if depth > MAX_DEPTH:
-        raise InputError(
-            f"{where}: this is nested more than {MAX_DEPTH} levels deep. Remove the extra levels."
-        )
+        raise InputError(f"{where}: this is nested more than {MAX_DEPTH} levels deep. Remove the extra levels.")
     if size > MAX_VALUES:
         raise InputError(
             f"{where}: this holds more than {MAX_VALUES:,} values, counting what aliases repeat. Shorten it."

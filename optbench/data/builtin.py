@@ -43,8 +43,6 @@ DATASETS = {
             "Gaussian rows, labelled by the sign of a noisy linear score.",
             _GENERATOR | {"label_noise": fraction(0)},
         ),
-        BuiltIn(
-            "synthetic_regression", "regression", "Gaussian rows with a noisy linear target.", _GENERATOR
-        ),
+        BuiltIn("synthetic_regression", "regression", "Gaussian rows with a noisy linear target.", _GENERATOR),
     ]
 }

@@ -35,9 +35,7 @@ def find_classes(labels: Text, positive: str | None) -> tuple[str, ...]:
         )
     if positive is not None:
         if _spelling(positive) not in classes:
-            raise InputError(
-                f'no row has the label "{positive}". {suggestion(positive, classes)}', "dataset.positive"
-            )
+            raise InputError(f'no row has the label "{positive}". {suggestion(positive, classes)}', "dataset.positive")
         classes.sort(key=lambda name: name == _spelling(positive))
     return tuple(classes)
 

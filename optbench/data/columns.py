@@ -14,9 +14,7 @@ from optbench.errors import InputError, suggestion
 NUMBER = r"[-+]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?+\d++)?+"
 is_number = re.compile(NUMBER, re.ASCII).fullmatch
 # Numbers as people write them, such as 51,745.30, $12, (3) or 5%, which must never become categories.
-looks_numeric = re.compile(
-    rf"{NUMBER}|[-+−–('=\"$€£¥\s]*+[.,]?\d[\d.,'’\s]*+(?:[eE][-+]?\d+)?[-%)\"$€£\s]*"
-).fullmatch
+looks_numeric = re.compile(rf"{NUMBER}|[-+−–('=\"$€£¥\s]*+[.,]?\d[\d.,'’\s]*+(?:[eE][-+]?\d+)?[-%)\"$€£\s]*").fullmatch
 _MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null"})
 _MOST_LEVELS = 1000
 
@@ -67,9 +65,7 @@ def select_features(rows: Rows, spec: DatasetSpec) -> Rows:
         return rows
     columns = chosen_features(rows.columns, spec)
     numbers = rows.numbers[:, np.flatnonzero(np.isin(rows.columns, columns))]
-    return replace(
-        rows, columns=columns, numbers=numbers if rows.is_sparse else np.ascontiguousarray(numbers)
-    )
+    return replace(rows, columns=columns, numbers=numbers if rows.is_sparse else np.ascontiguousarray(numbers))
 
 
 def type_columns(table: Table, spec: DatasetSpec, task: Task, target: str, like: Rows | None = None) -> Rows:
@@ -81,9 +77,7 @@ def type_columns(table: Table, spec: DatasetSpec, task: Task, target: str, like:
     for name in names:
         column = table.columns[name]
         if isinstance(column, Text) and (name in like.text if like else _is_category(name, column, spec)):
-            _refuse_cells(
-                table, name, column, lambda cell: not cell, "is empty. Fill it in, or drop the column"
-            )
+            _refuse_cells(table, name, column, lambda cell: not cell, "is empty. Fill it in, or drop the column")
             text[name] = column
     advice = "Write it like 1234.5, or list the column under `drop` (or `categorical`, if it holds codes)"
     numeric = [_as_numbers(table, name, advice) for name in names if name not in text]
@@ -122,9 +116,7 @@ def _is_category(name: str, column: Text, spec: DatasetSpec) -> bool:
 def _as_numbers(table: Table, name: str, advice: str) -> np.ndarray:
     column = table.columns[name]
     if isinstance(column, Text):
-        _refuse_cells(
-            table, name, column, lambda cell: not is_number(cell), f"is not a plain number. {advice}"
-        )
+        _refuse_cells(table, name, column, lambda cell: not is_number(cell), f"is not a plain number. {advice}")
         column = np.array([float(level) for level in column.levels])[column.codes]
     if not (finite := np.isfinite(column)).all():
         row = int(finite.argmin())
@@ -136,9 +128,7 @@ def _refuse_cells(table: Table, name: str, column: Text, is_bad: Callable[[str],
     bad = np.array([is_bad(level) for level in column.levels])[column.codes]
     if bad.any():
         row = int(bad.argmax())
-        raise InputError(
-            f'{table.locate(row)}, column "{name}": "{column.levels[column.codes[row]]}" {fault}.'
-        )
+        raise InputError(f'{table.locate(row)}, column "{name}": "{column.levels[column.codes[row]]}" {fault}.')
 
 
 def _require(asked: Sequence[str], names: Sequence[str], key: str) -> None:

@@ -47,15 +47,11 @@ def _load(spec: DatasetSpec, task: Task, intercept: bool) -> Dataset:
 
     train = parts["train"]
     standardize = not (generated or train.is_sparse) if spec.standardize is None else spec.standardize
-    preparation = Preparation.fit(
-        train, standardize=standardize, intercept=intercept, centre_target=not classes
-    )
+    preparation = Preparation.fit(train, standardize=standardize, intercept=intercept, centre_target=not classes)
     prepared = {
         name: Part(
             preparation.transform(rows, overwrite=True),
-            class_indices(rows.target, classes)
-            if classes
-            else np.asarray(rows.target) - preparation.target_offset,
+            class_indices(rows.target, classes) if classes else np.asarray(rows.target) - preparation.target_offset,
         )
         for name, rows in parts.items()
     }
@@ -76,11 +72,7 @@ def _built_in(spec: DatasetSpec, task: Task) -> Rows:
     if dataset.task != task:
         message = f"{dataset.name} is a {dataset.task} dataset. Use `model: {_MODEL_OF_TASK[dataset.task]}`."
         raise InputError(message, "dataset.name")
-    return (
-        synthetic.generate(spec, task)
-        if dataset.is_generator
-        else select_features(BUNDLED[dataset.name](), spec)
-    )
+    return synthetic.generate(spec, task) if dataset.is_generator else select_features(BUNDLED[dataset.name](), spec)
 
 
 def _split(sources: list[Rows], spec: DatasetSpec, task: Task) -> tuple[dict[str, Rows], tuple[str, ...]]:

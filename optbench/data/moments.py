@@ -28,9 +28,7 @@ def _dense_moments(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return (origin + shift) * unit, np.sqrt(squares / len(X)) * unit
 
 
-def _sparse_moments(
-    values: np.ndarray, columns: np.ndarray, rows: int, width: int
-) -> tuple[np.ndarray, np.ndarray]:
+def _sparse_moments(values: np.ndarray, columns: np.ndarray, rows: int, width: int) -> tuple[np.ndarray, np.ndarray]:
     largest = np.zeros(width)
     np.maximum.at(largest, columns, np.abs(values))
     unit = _unit(largest)

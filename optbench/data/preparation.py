@@ -24,9 +24,7 @@ class Preparation:
     target_offset: float = 0.0
 
     @classmethod
-    def fit(
-        cls, train: Rows, *, standardize: bool, intercept: bool, centre_target: bool = False
-    ) -> Preparation:
+    def fit(cls, train: Rows, *, standardize: bool, intercept: bool, centre_target: bool = False) -> Preparation:
         """Without an intercept nothing is centred, so that the model still passes through the origin."""
         width = train.numbers.shape[1]
         centre, factor, offset = np.zeros(width), np.ones(width), 0.0

@@ -28,12 +28,8 @@ class Split(BaseModel):
 
     model_config = _STRICT
 
-    validation: float = Field(
-        default=0.2, ge=0, lt=1, description="The share of rows held out for validation."
-    )
-    test: float = Field(
-        default=0.2, ge=0, lt=1, description="The share held out for testing; unused with test_path."
-    )
+    validation: float = Field(default=0.2, ge=0, lt=1, description="The share of rows held out for validation.")
+    test: float = Field(default=0.2, ge=0, lt=1, description="The share held out for testing; unused with test_path.")
 
 
 class DatasetSpec(BaseModel):
@@ -60,9 +56,7 @@ class DatasetSpec(BaseModel):
     features: tuple[str, ...] | int | None = Field(
         None, description="The columns to keep; for a generator, how many to make."
     )
-    categorical: tuple[str, ...] = Field(
-        (), description="Columns to one-hot encode though they hold numbers."
-    )
+    categorical: tuple[str, ...] = Field((), description="Columns to one-hot encode though they hold numbers.")
     split: Split | None = Field(Split(), description="Shares to hold out; none trains on all rows, in order.")
     standardize: bool | None = Field(
         None, description="Scale numeric columns. Default: true, but false for sparse files and generators."
@@ -71,12 +65,8 @@ class DatasetSpec(BaseModel):
 
     rows: int | None = Field(None, description="Generator: how many rows, before the split.")
     condition: float | None = Field(None, description="Generator: the covariance's condition number.")
-    sparsity: float | None = Field(
-        None, description="Generator: the share of zeros; above 0, rows are sparse."
-    )
-    noise: float | None = Field(
-        None, description="Generator: the noise's deviation, where the signal's is 1."
-    )
+    sparsity: float | None = Field(None, description="Generator: the share of zeros; above 0, rows are sparse.")
+    noise: float | None = Field(None, description="Generator: the noise's deviation, where the signal's is 1.")
     label_noise: float | None = Field(None, description="Generator: the share of labels flipped.")
     outliers: float | None = Field(None, description="Generator: the share of rows made gross outliers.")
     corrupt: Literal["train", "all"] | None = Field(

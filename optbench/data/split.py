@@ -24,8 +24,7 @@ def split_rows(strata: np.ndarray, validation: float, test: float, seed: int) ->
         counts = _apportion(share * sizes, left - 1)
         if share and not counts.any():
             raise InputError(
-                f"{total} rows are too few to hold out {share:g} of them for {name}. "
-                "Add rows, or write `split: none`.",
+                f"{total} rows are too few to hold out {share:g} of them for {name}. Add rows, or write `split: none`.",
                 "dataset.split",
             )
         for group, end, count in zip(groups, left, counts, strict=True):

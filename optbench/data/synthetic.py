@@ -80,8 +80,7 @@ def corrupt(rows: Rows, spec: DatasetSpec, task: Task, part: int) -> Rows:
         return rows
     rng = np.random.default_rng([spec.seed, _CORRUPTION_STREAM, part])
     flipped, outlying = (
-        rng.permutation(len(rows)) < round((share or 0) * len(rows))
-        for share in (spec.label_noise, spec.outliers)
+        rng.permutation(len(rows)) < round((share or 0) * len(rows)) for share in (spec.label_noise, spec.outliers)
     )
     target = np.array(rows.target)
     if task == "regression":

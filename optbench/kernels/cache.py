@@ -41,12 +41,12 @@ def source_digest(function: Callable[..., Any]) -> str:
 def _caching_in(name: str) -> Iterator[None]:
     # numba reads this setting as it decorates, so the user's own functions keep their own cache.
     with global_compiler_lock:
-        previous = numba.config.CACHE_DIR  # type: ignore[attr-defined]
-        numba.config.CACHE_DIR = str(cache_root() / "kernels" / name)  # type: ignore[attr-defined]
+        previous = numba.config.CACHE_DIR
+        numba.config.CACHE_DIR = str(cache_root() / "kernels" / name)
         try:
             yield
         finally:
-            numba.config.CACHE_DIR = previous  # type: ignore[attr-defined]
+            numba.config.CACHE_DIR = previous
 
 
 def kernel(function: Callable[..., Any]) -> Any:

@@ -34,7 +34,7 @@ def prefetch(typing: Any, pointer: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        read, keep, data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
+        read, keep, data = (cgutils.int32_t(flag) for flag in (0, 0, 1))
         builder.call(function, [builder.bitcast(args[0], cgutils.voidptr_t), read, keep, data])
 
     return types.void(pointer), build
@@ -50,6 +50,14 @@ def call(typing: Any, address: Any, arguments: Any) -> Any:
         builder.call(builder.inttoptr(args[0], kind.as_pointer()), values)
 
     return types.void(address, arguments), build
+
+
+@primitive
+def copy(typing: Any, target: Any, source: Any, count: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        cgutils.raw_memcpy(builder, *args, 8)
+
+    return types.void(DOUBLES, DOUBLES, types.intp), build
 
 
 @primitive

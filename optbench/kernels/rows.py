@@ -55,8 +55,8 @@ def allocate(rows: Rows, lanes: int, outputs: int) -> np.ndarray:
 
 
 def as_matrices(rows: Rows, weights: np.ndarray) -> np.ndarray:
-    """A writable view shaped (lanes, outputs, features + 1), with the intercept last."""
-    return weights[:, :, : rows.width + 1] if isinstance(rows, DenseRows) else weights.transpose(0, 2, 1)
+    """A writable view shaped (..., outputs, features + 1), with the intercept last."""
+    return weights[..., : rows.width + 1] if isinstance(rows, DenseRows) else weights.swapaxes(-1, -2)
 
 
 def _by_storage(name: str) -> Any:

@@ -63,6 +63,25 @@ def splat(typing: Any, value: Any) -> Any:
 
 
 @primitive
+def join(typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        joined = _DOUBLES(ir.Undefined)
+        for i, value in enumerate(args):
+            joined = builder.insert_element(joined, value, cgutils.int32_t(i))
+        return joined
+
+    return quad(*[types.float64] * 4), build
+
+
+@primitive
+def parts(typing: Any, value: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return cgutils.pack_array(builder, [builder.extract_element(args[0], cgutils.int32_t(i)) for i in range(4)])
+
+    return types.UniTuple(types.float64, 4)(quad), build
+
+
+@primitive
 def load(typing: Any, pointer: Any, offset: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_address(builder, *args), align=8)
@@ -88,11 +107,14 @@ def load_tail(typing: Any, row: Any, width: Any, last: Any) -> Any:
         left = _repeat(builder, builder.and_(width, width.type(3)))
         inside = builder.icmp_signed("<", places, left)
         rest = builder.select(builder.icmp_signed("==", places, left), _repeat(builder, last), _DOUBLES(None))
-        values = [_address(builder, row, builder.and_(width, width.type(-4))), cgutils.int32_t(8), inside, rest]
+        values = [
+            _address(builder, row, builder.and_(width, width.type(-4))),
+            cgutils.int32_t(8),
+            inside,
+            rest,
+        ]
         kind = ir.FunctionType(_DOUBLES, [value.type for value in values])
-        return builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, "llvm.masked.load.v4f64.p0"), values
-        )
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.masked.load.v4f64.p0"), values)
 
     return quad(row, types.intp, types.float64), build
 

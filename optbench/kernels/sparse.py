@@ -8,7 +8,7 @@ from typing import Any
 
 from optbench.kernels.cache import inlined
 from optbench.kernels.pointers import at, prefetch
-from optbench.kernels.simd import load, splat, store
+from optbench.kernels.simd import join, load, parts, splat, store, total
 
 
 def prefetch_row(rows: Any, near: Any, far: Any) -> None:
@@ -18,6 +18,11 @@ def prefetch_row(rows: Any, near: Any, far: Any) -> None:
         prefetch(at(rows.columns, p))
         prefetch(at(rows.values, p))
         prefetch(at(rows.values, p + 8))
+
+
+@inlined
+def _four_places(columns: Any, p: Any, outputs: Any) -> Any:
+    return columns[p] * outputs, columns[p + 1] * outputs, columns[p + 2] * outputs, columns[p + 3] * outputs
 
 
 def score_row(rows: Any, i: Any, weights: Any, outputs: Any, scores: Any) -> None:
@@ -31,10 +36,14 @@ def score_row(rows: Any, i: Any, weights: Any, outputs: Any, scores: Any) -> Non
         store(scores, k, even + odd)
     for k in range(outputs & -4, outputs):
         w = at(weights, k)
-        first, second = rows.bias * w[rows.width * outputs], 0.0
-        for p in range(size):
-            first, second = second, first + x[p] * w[columns[p] * outputs]
-        scores[k] = first + second
+        sums = splat(0.0)
+        for p in range(0, size & -4, 4):
+            a, b, c, d = _four_places(columns, p, outputs)
+            sums += load(x, p) * join(w[a], w[b], w[c], w[d])
+        rest = rows.bias * w[rows.width * outputs]
+        for p in range(size & -4, size):
+            rest += x[p] * w[columns[p] * outputs]
+        scores[k] = total(sums) + rest
 
 
 def add_row(rows: Any, i: Any, amounts: Any, outputs: Any, weights: Any) -> None:
@@ -49,7 +58,10 @@ def add_row(rows: Any, i: Any, amounts: Any, outputs: Any, weights: Any) -> None
     for k in range(outputs & -4, outputs):
         w, amount = at(weights, k), amounts[k]
         if amount != 0:
-            for p in range(size):
+            for p in range(0, size & -4, 4):
+                a, b, c, d = _four_places(columns, p, outputs)
+                w[a], w[b], w[c], w[d] = parts(join(w[a], w[b], w[c], w[d]) + splat(amount) * load(x, p))
+            for p in range(size & -4, size):
                 w[columns[p] * outputs] += amount * x[p]
             w[rows.width * outputs] += amount * rows.bias
 

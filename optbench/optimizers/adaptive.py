@@ -28,9 +28,7 @@ def adadelta(
     return w - lr * move, squares, rho * moves + (1 - rho) * move * move
 
 
-@update_rule(
-    state=["squares"], formula="s ← ρs + (1−ρ)g²;  w ← w − lr·g/(√s + ε)", lr=1e-2, rho=0.99, eps=1e-8
-)
+@update_rule(state=["squares"], formula="s ← ρs + (1−ρ)g²;  w ← w − lr·g/(√s + ε)", lr=1e-2, rho=0.99, eps=1e-8)
 def rmsprop(w: float, g: float, squares: float, lr: float, rho: float, eps: float) -> tuple[float, float]:
     """Tieleman and Hinton (2012): AdaGrad that forgets, so that its steps do not die out."""
     squares = rho * squares + (1 - rho) * g * g
@@ -46,7 +44,15 @@ def rmsprop(w: float, g: float, squares: float, lr: float, rho: float, eps: floa
     eps=1e-8,
 )
 def adam(
-    w: float, g: float, mean: float, squares: float, lr: float, beta1: float, beta2: float, eps: float, t: float
+    w: float,
+    g: float,
+    mean: float,
+    squares: float,
+    lr: float,
+    beta1: float,
+    beta2: float,
+    eps: float,
+    t: float,
 ) -> tuple[float, float, float]:
     """Kingma and Ba (2015): RMSProp with momentum, both corrected for their start at zero."""
     mean = beta1 * mean + (1 - beta1) * g

@@ -21,9 +21,7 @@ SCHEDULES: Catalog[Schedule] = Catalog("schedule")
 
 
 def schedule(formula: str, **defaults: float | Parameter) -> Callable[[Callable[..., Any]], Schedule]:
-    return lambda function: SCHEDULES.add(
-        Schedule(function=function, parameters=declare(defaults), formula=formula)
-    )
+    return lambda function: SCHEDULES.add(Schedule(function=function, parameters=declare(defaults), formula=formula))
 
 
 @schedule("1")

@@ -14,7 +14,7 @@ class Loss(Named):
     kind: Literal["margin", "residual"]  # of fy, for classifiers alone; or of f − y, for any model
     convex: bool
     smooth: bool
-    bounds_zero_one: bool
+    bounds_zero_one: bool  # on labels ±1, with default parameters
     squashed: bool  # the formula's f is tanh(score)
     trainable: bool
 

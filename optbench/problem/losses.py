@@ -54,21 +54,21 @@ def exponential(f: float, y: float) -> Derivatives:
     return value, -y * value, value
 
 
-@loss(kind="residual", formula="r²")
+@loss(kind="residual", formula="r²", bounds_zero_one=True)
 def squared(f: float, y: float) -> Derivatives:
     """Least squares: fits the mean, and follows outliers."""
     r = f - y
     return r * r, 2 * r, 2.0
 
 
-@loss(kind="residual", formula="|r|", smooth=False)
+@loss(kind="residual", formula="|r|", smooth=False, bounds_zero_one=True)
 def absolute(f: float, y: float) -> Derivatives:
     """Fits the median, and resists outliers."""
     r = f - y
     return abs(r), (1.0 if r > 0 else -1.0 if r < 0 else 0.0), 0.0
 
 
-@loss(kind="residual", formula="r² if |r| ≤ δ, else 2δ|r| − δ²", delta=1.0)
+@loss(kind="residual", formula="r² if |r| ≤ δ, else 2δ|r| − δ²", bounds_zero_one=True, delta=1.0)
 def huber(f: float, y: float, delta: float) -> Derivatives:
     """Squared near zero and absolute far from it: smooth and robust."""
     r = f - y

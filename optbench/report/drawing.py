@@ -86,9 +86,7 @@ def draw(chart: Chart, fonts: Fonts) -> Figure:
     for number, row in enumerate(reversed(chart.rows)):
         all_axes = [figure.add_axes((0, 0, 1, 1)) for _ in row.panels]
         lines = [_draw_panel(axes, panel, shown) for axes, panel in zip(all_axes, row.panels, strict=True)]
-        placed += [
-            (a, LEFT + i * (LEFT + WIDTH), number * row_height + BELOW) for i, a in enumerate(all_axes)
-        ]
+        placed += [(a, LEFT + i * (LEFT + WIDTH), number * row_height + BELOW) for i, a in enumerate(all_axes)]
         legend = _add_legend(all_axes[-1], lines[0], [shown(s.label, 36) for s in row.panels[0].series])
         # The page grows to hold the legend and the titles, so they neither cover data nor get cut off.
         right = max(

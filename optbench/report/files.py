@@ -1,16 +1,14 @@
 """The tables and figures of a results folder."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from optbench.report.comparison import Comparison
-from optbench.report.curve_charts import STEM, curve_charts
+from optbench.report.curve_charts import curve_charts
 from optbench.report.formats import as_csv, as_latex, as_markdown
 from optbench.results.tables import Results
 
 _TABLES = {"comparison.csv": as_csv, "comparison.md": as_markdown, "comparison.tex": as_latex}
-_CURVE_FILE = re.compile(rf"{STEM}(_\d+)?\.(png|svg|pdf)")
 
 
 def write_report(results: Sequence[Results], comparison: Comparison, folder: Path, plots: bool) -> list[str]:
@@ -18,10 +16,6 @@ def write_report(results: Sequence[Results], comparison: Comparison, folder: Pat
     folder.mkdir(parents=True, exist_ok=True)
     for name, render in _TABLES.items():
         (folder / name).write_text(render(comparison), encoding="utf-8", newline="")
-    # An earlier run's curves would pass for this one's.
-    for path in folder.iterdir():
-        if _CURVE_FILE.fullmatch(path.name):
-            path.unlink()
     if not plots:
         return []
 

@@ -81,9 +81,7 @@ def _check_deltas(losses: Sequence[Loss], deltas: Sequence[float]) -> None:
                 raise InputError(f"--delta must be {parameter.allowed}, not {delta:g}.")
 
 
-def _chart(
-    frame: _Frame, losses: Sequence[Loss], deltas: Sequence[float], derivatives: bool, lang: str
-) -> Chart:
+def _chart(frame: _Frame, losses: Sequence[Loss], deltas: Sequence[float], derivatives: bool, lang: str) -> Chart:
     variants = [
         (loss, loss.defaults | change)
         for loss in losses

@@ -67,8 +67,7 @@ def pool(results: Sequence[Results]) -> list[Pool]:
     firsts = [members[0] for members in groups.values()]
     titles = _distinct([problem.label for _, _, problem in firsts], [name for name, _, _ in firsts])
     return [
-        Pool(title, members[0][2], _entries(members))
-        for title, members in zip(titles, groups.values(), strict=True)
+        Pool(title, members[0][2], _entries(members)) for title, members in zip(titles, groups.values(), strict=True)
     ]
 
 
@@ -87,7 +86,4 @@ def _entries(members: Sequence[tuple[str, Results, Problem]]) -> list[Entry]:
 def _distinct(names: Sequence[str], origins: Sequence[str]) -> list[str]:
     """Add its origin to each name that occurs more than once."""
     counts = Counter(names)
-    return [
-        f"{name} ({origin})" if counts[name] > 1 else name
-        for name, origin in zip(names, origins, strict=True)
-    ]
+    return [f"{name} ({origin})" if counts[name] > 1 else name for name, origin in zip(names, origins, strict=True)]

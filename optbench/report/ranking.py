@@ -10,9 +10,7 @@ _SCORE_SIGNS = {"accuracy": -1, "auc": -1, "f1": -1, "rmse": 1, "mae": 1, "r2": 
 
 # Times its sign, every metric is better when lower. Time is no metric: it differs from run to run.
 METRIC_SIGNS = {"objective": 1, "gap": 1, "validation_loss": 1} | {
-    f"{part}_{score}": sign
-    for part in ("validation", "test", "train")
-    for score, sign in _SCORE_SIGNS.items()
+    f"{part}_{score}": sign for part in ("validation", "test", "train") for score, sign in _SCORE_SIGNS.items()
 }
 METRIC_OF_GOAL = {"objective": "objective", "validation": "validation_loss"}
 

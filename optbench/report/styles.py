@@ -33,8 +33,6 @@ def entry_styles(methods: Sequence[str]) -> list[Style]:
     seen: Counter[Style] = Counter()
     styles = []
     for style in map(optimizer_style, methods):
-        styles.append(
-            replace(style, marker=MARKERS[(seen[style] - 1) % len(MARKERS)]) if seen[style] else style
-        )
+        styles.append(replace(style, marker=MARKERS[(seen[style] - 1) % len(MARKERS)]) if seen[style] else style)
         seen[style] += 1
     return styles

@@ -32,7 +32,6 @@ def read_csv(path: Path, text_columns: Collection[str]) -> pd.DataFrame:
         dtype=dict.fromkeys(text_columns, str),
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
     for name in frame.columns.intersection(list(text_columns)):
         frame[name] = frame[name].fillna("").str.replace(_GUARDED, "", regex=True)

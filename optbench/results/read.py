@@ -6,13 +6,8 @@ from pathlib import Path
 
 from optbench.errors import InputError
 from optbench.results.csv import read_csv
-from optbench.results.tables import FORMAT, Problem, Results
-
-PROVENANCE = "provenance.json"
-_TEXT_COLUMNS = (
-    *("run", "problem", "dataset", "model", "loss", "optimizer", "method"),
-    *("status", "settings", "stage", "edge", "note"),
-)
+from optbench.results.folder import PROVENANCE
+from optbench.results.tables import FORMAT, TEXT_COLUMNS, Problem, Results
 
 
 def find_results(paths: Iterable[Path]) -> list[Path]:
@@ -46,7 +41,7 @@ def read_results(folder: Path) -> Results:
             config=(folder / "config.yaml").read_text(encoding="utf-8"),
             provenance=provenance,
             folder=folder,
-            **{name: read_csv(folder / f"{name}.csv", _TEXT_COLUMNS) for name in ("metrics", "curves", "trials")},
+            **{name: read_csv(folder / f"{name}.csv", TEXT_COLUMNS) for name in ("metrics", "curves", "trials")},
         )
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{folder} is damaged or unfinished ({error}). Run its config again.") from error

@@ -1,5 +1,6 @@
 """The stored results of one experiment, as they are held in memory."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,24 @@ from typing import Any
 import pandas as pd
 
 FORMAT = 1
+CURVE_COLUMNS = ["run", "epoch", "passes", "seconds", "objective", "gap", "validation_loss"]
+TRIAL_COLUMNS = [
+    *("problem", "optimizer", "trial", "stage", "lr", "settings", "seed"),
+    *("status", "objective", "validation_loss", "score", "chosen"),
+]
+TEXT_COLUMNS = [
+    *("run", "problem", "dataset", "model", "loss", "optimizer", "method"),
+    *("status", "settings", "stage", "edge", "note"),
+]
+
+
+def metric_columns(scores: Sequence[str]) -> list[str]:
+    return [
+        *("run", "problem", "dataset", "model", "loss", "optimizer", "lr", "seed", "status"),
+        *("epochs", "passes", "seconds", "objective", "optimum", "gap"),
+        *(f"{part}_{score}" for part in ("train", "validation", "test") for score in scores),
+        *("validation_loss", "method", "settings", "trials", "edge", "note"),
+    ]
 
 
 @dataclass(frozen=True)

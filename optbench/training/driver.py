@@ -26,7 +26,9 @@ class Trace:
     """One run at its checkpoints, from epoch 0. A diverged run's arrays end at its last sound point."""
 
     status: Literal["finished", "converged", "diverged"]
-    last_epoch: int  # for a diverged run, where that was seen
+    last_epoch: int  # these three: for a diverged run, where that was seen
+    last_passes: float
+    last_seconds: float
     epochs: np.ndarray
     passes: np.ndarray
     seconds: np.ndarray
@@ -54,17 +56,19 @@ class _Recorder:
     def __init__(self, objective: Objective, validation: Sample | None, lanes: int) -> None:
         self._objective, self._validation, self._lanes = objective, validation, lanes
         self._pending: list[np.ndarray] = []
+        self._pending_bytes = 0
         self.objective, self.validation_loss = np.empty((0, lanes)), np.empty((0, lanes))
 
     def add(self, weights: np.ndarray) -> None:
-        self._pending.append(weights)
-        if len(self._pending) * weights.nbytes >= _PENDING_BYTES or not np.isfinite(weights[:, 0, 0]).any():
+        self._pending.append(weights.reshape(-1, *self._objective.shape))
+        self._pending_bytes += weights.nbytes
+        if self._pending_bytes >= _PENDING_BYTES or not np.isfinite(weights[-1, :, 0, 0]).any():
             self.evaluate()
 
     def evaluate(self) -> None:
         if not self._pending:
             return
-        stack, self._pending = np.concatenate(self._pending), []
+        stack, self._pending, self._pending_bytes = np.concatenate(self._pending), [], 0
         held_out = np.full(len(stack), np.nan)
         if self._validation is not None:
             with np.errstate(all="ignore"):
@@ -96,17 +100,22 @@ def train(
     stepper = RuleStepper(objective, optimizer, settings, training, seed, stop)
 
     recorder = _Recorder(objective, validation, len(settings))
-    recorder.add(weights := stepper.weights())
-    epochs, seconds = [0], [0.0]
-    for epoch in curve_checkpoints(training.epochs) if checkpoints is None else checkpoints:
+    recorder.add(weights := np.zeros((1, len(settings), *objective.shape)))
+    epochs, passes, seconds = [0], [0.0], [0.0]
+    stretches = stepper.stretches(curve_checkpoints(training.epochs) if checkpoints is None else checkpoints)
+    while True:
         # The thread's own time: waiting for the GIL, or for a core, is not this run's cost.
         started = time.thread_time()
-        stepper.advance(int(epoch))
-        seconds.append(seconds[-1] + time.thread_time() - started)
+        stretch = next(stretches, None)
+        took = time.thread_time() - started
         if stop[0]:
             raise Stopped
-        epochs.append(int(epoch))
-        recorder.add(weights := stepper.weights())
+        if stretch is None:
+            break
+        seconds += list(seconds[-1] + took * (stretch.passes - passes[-1]) / (stretch.passes[-1] - passes[-1]))
+        epochs += stretch.epochs.tolist()
+        passes += stretch.passes.tolist()
+        recorder.add(weights := stretch.weights)
         if len(recorder.objective) == len(epochs) and not recorder.sound()[-1].any():
             break
     recorder.evaluate()
@@ -114,13 +123,15 @@ def train(
     return [
         Trace(
             status="finished" if end == len(epochs) else "diverged",
-            last_epoch=epochs[min(end, len(epochs) - 1)],
+            last_epoch=epochs[last := min(end, len(epochs) - 1)],
+            last_passes=passes[last],
+            last_seconds=seconds[last],
             epochs=np.array(epochs[:end]),
-            passes=np.array(epochs[:end], float),
+            passes=np.array(passes[:end]),
             seconds=np.array(seconds[:end]),
             objective=recorder.objective[:end, lane],
             validation_loss=recorder.validation_loss[:end, lane],
-            weights=weights[lane],
+            weights=weights[-1, lane].copy(),
         )
         for lane, end in enumerate(recorder.sound().sum(axis=0))
     ]

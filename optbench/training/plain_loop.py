@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from optbench.kernels.cache import inlined, kernel
-from optbench.kernels.pointers import at, call, is_set, prefetch
+from optbench.kernels.pointers import at, call, copy, is_set, prefetch
 from optbench.kernels.rows import add_row, allocate, as_matrices, prefetch_row, scale_output, score_row
 from optbench.problem.compiled import SLOPE
 from optbench.problem.objective import Objective
@@ -20,14 +20,14 @@ from optbench.problem.objective import Objective
 def _steps(data: Any, loss: Any, lanes: Any, scratch: Any, steps: Any, batch_size: int, columns: int) -> None:
     rows, targets, row_weights, l2, bias = data
     slopes_of, loss_constants = loss
-    order, epochs, _, _, factors, stop = steps
+    order, kept, _, _, factors, stop = steps
     n, outputs = targets.shape
     w, scales, intercepts, rates = at(lanes[0], 0), at(lanes[1], 0), at(lanes[2], 0), at(lanes[3], 0)
     room = batch_size * columns
     scores, labels, slopes = at(scratch, 0), at(scratch, room), at(scratch, 2 * room)
 
-    factor = at(factors, 0)
-    for epoch in range(epochs):
+    factor, snapshot = at(factors, 0), at(lanes[4], 0)
+    for epoch in range(len(kept)):
         for start in range(0, n, batch_size):
             if is_set(stop):
                 return
@@ -56,6 +56,11 @@ def _steps(data: Any, loss: Any, lanes: Any, scratch: Any, steps: Any, batch_siz
                     amounts[c] *= share * rates[c] / scales[c]
                 add_row(rows, batch[r], amounts, columns, w)
             factor = at(factor, 1)
+        if kept[epoch]:
+            copy(snapshot, scales, columns)
+            copy(at(snapshot, columns), intercepts, columns)
+            copy(at(snapshot, 2 * columns), w, lanes[0].size)
+            snapshot = at(snapshot, lanes[4].shape[1])
 
 
 @kernel
@@ -82,12 +87,14 @@ class PlainLoop:
         self._data = (self._rows, *objective.kernel_data, float(objective.l2), float(objective.intercept))
         self._loss = (objective.loss.address(SLOPE), objective.loss.constants)
 
-    def run(self, steps: tuple[Any, ...]) -> None:
-        lanes = (self._vectors, self._scales, self._intercepts, self.rates.repeat(self._outputs))
-        _run(self._data, self._loss, lanes, np.empty(3 * steps[2] * len(self._scales)), steps)
+    def run(self, steps: tuple[Any, ...]) -> np.ndarray:
+        count, columns = np.count_nonzero(steps[1]), len(self._scales)
+        snapshots = np.zeros((count, 2 * columns + self._vectors.size))
+        lanes = (self._vectors, self._scales, self._intercepts, self.rates.repeat(self._outputs), snapshots)
+        _run(self._data, self._loss, lanes, np.empty(3 * steps[2] * columns), steps)
 
-    def weights(self) -> np.ndarray:
+        scales, intercepts, vectors = np.split(snapshots, [columns, 2 * columns], axis=1)
         with np.errstate(all="ignore"):
-            weights = as_matrices(self._rows, self._vectors)[0] * self._scales[:, None]
-        weights[:, -1] = self._intercepts
-        return weights.reshape(len(self.rates), self._outputs, -1)
+            weights = as_matrices(self._rows, vectors.reshape(count, *self._vectors.shape[1:])) * scales[..., None]
+        weights[..., -1] = intercepts
+        return weights.reshape(count, len(self.rates), self._outputs, self._rows.width + 1)

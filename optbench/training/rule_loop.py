@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from optbench.kernels.cache import kernel
-from optbench.kernels.pointers import at, call, is_set, prefetch
+from optbench.kernels.pointers import at, call, copy, is_set, prefetch
 from optbench.kernels.rows import add_batch, allocate, as_matrices, prefetch_row, score_batch
 from optbench.optimizers import Rule
 from optbench.optimizers.compiled import compile_rule, constant_names
@@ -17,19 +17,19 @@ _BLOCK_BYTES = 1 << 15  # of rows scored at a time, so that they are still in ca
 
 
 @kernel
-def _run(data: Any, loss: Any, rule: Any, lanes: Any, scratch: Any, steps: Any) -> None:
+def _run(data: Any, loss: Any, rule: Any, lanes: Any, scratch: Any, steps: Any, snapshots: Any) -> None:
     rows, targets, row_weights = data
     slopes_of, loss_constants = loss
     apply_rule, penalised = rule
     weights, gradient, state, constants, rates = lanes
-    order, epochs, batch_size, first_step, factors, stop = steps
+    order, kept, batch_size, first_step, factors, stop = steps
     n, outputs = targets.shape
     lane_count, size, block = len(rates), penalised.size, scratch.shape[1]
     columns = lane_count * outputs
     scores, labels, slopes = at(scratch, 0), at(scratch, block * columns), at(scratch, 2 * block * columns)
 
-    step = 0
-    for epoch in range(epochs):
+    step, snapshot = 0, at(snapshots, 0)
+    for epoch in range(len(kept)):
         for start in range(0, n, batch_size):
             end = min(start + batch_size, n)
             for first in range(start, end, block):
@@ -60,6 +60,9 @@ def _run(data: Any, loss: Any, rule: Any, lanes: Any, scratch: Any, steps: Any) 
                 w, g = at(weights, lane * size), at(gradient, lane * size)
                 call(apply_rule, (w, g, at(state, lane * state.shape[1]), at(penalised, 0), size, own))
             step += 1
+        if kept[epoch]:
+            copy(snapshot, at(weights, 0), weights.size)
+            snapshot = at(snapshot, weights.size)
 
 
 class RuleLoop:
@@ -83,8 +86,7 @@ class RuleLoop:
             np.zeros((3, block, lanes * outputs)),
         )
 
-    def run(self, steps: tuple[Any, ...]) -> None:
-        _run(*self._arguments, steps)
-
-    def weights(self) -> np.ndarray:
-        return as_matrices(self._rows, self._weights).copy()
+    def run(self, steps: tuple[Any, ...]) -> np.ndarray:
+        snapshots = np.empty((np.count_nonzero(steps[1]), *self._weights.shape))
+        _run(*self._arguments, steps, snapshots)
+        return as_matrices(self._rows, snapshots)

@@ -17,4 +17,4 @@ class Training:
     epochs: int = 50
     batch_size: int | Literal["full"] = 32
     sampling: Literal["shuffle", "cyclic", "replacement"] = "shuffle"
-    schedule: Choice = Choice("constant")  # noqa: RUF009 (frozen, so safe to share)
+    schedule: Choice = Choice("constant")

@@ -1,7 +1,8 @@
 """Drive a step rule through its epochs: row order, schedule and the choice of loop."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,17 @@ from optbench.training.rule_loop import RuleLoop
 from optbench.training.sampling import Sampler
 from optbench.training.settings import Training
 
-_ROWS_PER_CALL = 1 << 16  # small data runs many epochs per call, so that Python's share stays small
+# Small data runs many epochs in one call, so that Python's share of the time stays small.
+_ROWS_PER_CALL = 1 << 16
+_WEIGHTS_PER_CALL = 1 << 20
+
+
+class Stretch(NamedTuple):
+    """Some checkpoints of a run."""
+
+    epochs: np.ndarray
+    passes: np.ndarray
+    weights: np.ndarray  # (checkpoints, lanes, outputs, features + 1)
 
 
 def as_run(optimizer: Optimizer, training: Training, rows: int) -> Training:
@@ -38,28 +49,34 @@ class RuleStepper:
         self._training, self._stop = training, stop
         self._batch_size = n if training.batch_size == "full" else training.batch_size
         self._sampler = Sampler(n, training.sampling, seed)
-        self._step = 1
-        self.epoch = 0
+        self._step, self._epoch = 1, 0
+        weights = len(settings) * objective.shape[0] * objective.shape[1]
+        self._epochs_per_call = max(1, min(_ROWS_PER_CALL // n, _WEIGHTS_PER_CALL // weights))
         # Forming the gradient costs the width once a step, which only a single or sparse row would notice.
         few_values = self._batch_size == 1 or (isinstance(objective.rows, SparseRows) and self._batch_size < n)
         self._loop = (
             PlainLoop(objective, settings) if rule.plain and few_values else RuleLoop(objective, rule, settings)
         )
-        self._run(0)  # compiles now, before the clock starts
+        self._run(np.zeros(0, bool))  # compiles now, before the clock starts
 
-    def advance(self, epoch: int) -> None:
-        while self.epoch < epoch and not self._stop[0]:
-            self._run(min(epoch - self.epoch, max(1, _ROWS_PER_CALL // self._rows)))
+    def stretches(self, checkpoints: np.ndarray) -> Iterator[Stretch]:
+        """Each ends at a checkpoint."""
+        while len(checkpoints):
+            while checkpoints[0] > self._epoch + self._epochs_per_call and not self._stop[0]:
+                self._run(np.zeros(self._epochs_per_call, bool))
+            if self._stop[0]:
+                return
+            within = np.searchsorted(checkpoints, self._epoch + self._epochs_per_call, "right")
+            reached, checkpoints = checkpoints[:within], checkpoints[within:]
+            kept = np.zeros(reached[-1] - self._epoch, bool)
+            kept[reached - self._epoch - 1] = True
+            yield Stretch(reached, reached, self._run(kept))
 
-    def weights(self) -> np.ndarray:
-        return self._loop.weights()
-
-    def _run(self, epochs: int) -> None:
+    def _run(self, kept: np.ndarray) -> np.ndarray:
+        """Run an epoch for each of `kept`, and return the weights after those that are true."""
         per_epoch, schedule = -(-self._rows // self._batch_size), self._training.schedule
-        t = np.arange(self._step, self._step + epochs * per_epoch, dtype=np.float64)
-        t[:] = SCHEDULES[schedule.name].function(
-            t, per_epoch * self._training.epochs, **dict(schedule.parameters)
-        )
-        self._loop.run((self._sampler.draw(epochs), epochs, self._batch_size, self._step, t, self._stop))
-        self._step += len(t)
-        self.epoch += epochs
+        t = np.arange(self._step, self._step + len(kept) * per_epoch, dtype=np.float64)
+        t[:] = SCHEDULES[schedule.name].function(t, per_epoch * self._training.epochs, **dict(schedule.parameters))
+        steps = (self._sampler.draw(len(kept)), kept, self._batch_size, self._step, t, self._stop)
+        self._step, self._epoch = self._step + len(t), self._epoch + len(kept)
+        return self._loop.run(steps)

@@ -31,9 +31,7 @@ def test_four_keys_are_enough(load):
 
 
 def test_lists_multiply_out_into_problems(load):
-    problems = load(
-        "model: {name: linear_classifier, l2: [0, 0.1]}\nloss: [hinge, {name: logistic, base: e}]"
-    ).problems
+    problems = load("model: {name: linear_classifier, l2: [0, 0.1]}\nloss: [hinge, {name: logistic, base: e}]").problems
     assert labels(problems) == ["l2=0, hinge", "l2=0, logistic", "l2=0.1, hinge", "l2=0.1, logistic"]
     assert problems[3].varied["model.l2"] == 0.1
     assert dict(problems[3].loss.parameters)["base"] == math.e
@@ -74,9 +72,7 @@ def test_namesakes_are_labelled_by_what_differs(load):
 
 
 def test_text_stays_as_typed(load):
-    experiment = load(
-        "name: 695e0514\ndataset: {path: heart.csv, positive: no, target: 2020, drop: [010, NULL]}"
-    )
+    experiment = load("name: 695e0514\ndataset: {path: heart.csv, positive: no, target: 2020, drop: [010, NULL]}")
     dataset = experiment.problems[0].dataset
     assert (experiment.name, dataset.positive, dataset.target) == ("695e0514", "no", "2020")
     assert dataset.drop == ("010", "NULL")

@@ -98,10 +98,7 @@ def test_splits_are_stratified_partitions_whatever_the_labels(seed):
     assert sorted(np.concatenate(parts)) == list(range(len(strata)))
     assert set(strata[parts[0]]) == set(strata)
     for part, share in zip(parts[1:], [0.1, 0.25], strict=True):
-        assert (
-            np.abs(np.bincount(strata[part], minlength=4) - share * np.bincount(strata, minlength=4)).max()
-            <= 1
-        )
+        assert np.abs(np.bincount(strata[part], minlength=4) - share * np.bincount(strata, minlength=4)).max() <= 1
     for part, relabelled in zip(parts, split_rows(3 - strata, 0.1, 0.25, seed), strict=True):
         assert_array_equal(part, relabelled)
     assert_array_equal(parts[2], split_rows(strata, 0, 0.25, seed)[2])

@@ -155,9 +155,7 @@ def test_bundled_sets_equal_those_of_scikit_learn(name, task):
     assert_allclose(ours.train.X, theirs.data, rtol=1e-12)
     assert ours.preparation.features == tuple(theirs.feature_names)
     if ours.classes:
-        assert_array_equal(
-            np.array(ours.classes)[ours.train.y.astype(int)], theirs.target_names[theirs.target]
-        )
+        assert_array_equal(np.array(ours.classes)[ours.train.y.astype(int)], theirs.target_names[theirs.target])
     else:
         assert_array_equal(ours.train.y, theirs.target)
 

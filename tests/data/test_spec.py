@@ -8,9 +8,7 @@ from optbench.errors import InputError
 
 
 def test_scalars_may_arrive_as_text():
-    text = DatasetSpec(
-        name="synthetic_regression", rows="1e3", features="5", standardize="false", split="none"
-    )
+    text = DatasetSpec(name="synthetic_regression", rows="1e3", features="5", standardize="false", split="none")
     typed = DatasetSpec(name="synthetic_regression", rows=1000, features=5, standardize=False, split=None)
     assert len({text, typed}) == 1
 

@@ -13,9 +13,7 @@ from optbench.data.spec import DatasetSpec
 from optbench.errors import InputError
 
 _READERS = {"csv": delimited.read, "libsvm": libsvm.read, "npz": npz.read}
-_LIBSVM_START = re.compile(
-    rf"^[^\s:;]+[ \t]+(?:qid|\d+):{NUMBER}(?:[ \t]+\d+:|[ \t]*(?:#|\r?$))".encode(), re.M
-)
+_LIBSVM_START = re.compile(rf"^[^\s:;]+[ \t]+(?:qid|\d+):{NUMBER}(?:[ \t]+\d+:|[ \t]*(?:#|\r?$))".encode(), re.M)
 
 
 def read_files(files: Sequence[File], spec: DatasetSpec, task: Task) -> list[Rows]:

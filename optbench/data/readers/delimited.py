@@ -73,9 +73,7 @@ def _records(path: Path, separator: str) -> Iterator[tuple[int, list[str]]]:
                 if len(cells) > 1 or (cells and cells[0].strip()):
                     yield reader.line_num, [_tidy(cell) for cell in cells]
         except csv.Error as error:
-            raise InputError(
-                f"{path.name}, line {reader.line_num}: {error}. Is a quote left open?"
-            ) from error
+            raise InputError(f"{path.name}, line {reader.line_num}: {error}. Is a quote left open?") from error
 
 
 def _inspect(path: Path, spec: DatasetSpec, known_names: Collection[str] = ()) -> _Layout:
@@ -93,9 +91,7 @@ def _inspect(path: Path, spec: DatasetSpec, known_names: Collection[str] = ()) -
         raise InputError(f"{path.name} is empty.")
     _refuse_ragged(path, separator, _SAMPLE_ROWS)
     if len(rows[0]) < 2:
-        raise InputError(
-            f"{path.name} has one column. Separate columns by commas, semicolons, tabs or pipes."
-        )
+        raise InputError(f"{path.name} has one column. Separate columns by commas, semicolons, tabs or pipes.")
     if spec.header is not None:
         has_header = spec.header
     elif known_names:  # a test file's header repeats those of the training file

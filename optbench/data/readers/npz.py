@@ -24,9 +24,7 @@ def read(files: Sequence[File], spec: DatasetSpec, task: Task) -> list[Rows]:
             results.append(_read_one(file.path, task))
             first, last = len(results[0].columns), len(results[-1].columns)
             if first != last:
-                raise InputError(
-                    f"X has {last} columns in {file.path.name}, but {first} in {files[0].path.name}."
-                )
+                raise InputError(f"X has {last} columns in {file.path.name}, but {first} in {files[0].path.name}.")
     return [select_features(rows, spec) for rows in results]
 
 

@@ -1,0 +1,33 @@
+"""`optbench run`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def run(
+    config: Annotated[Path, typer.Argument(help="A YAML file.")],
+    overrides: Annotated[
+        list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="Such as training.epochs=5.")
+    ] = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The results root.")] = Path("results"),
+    jobs: Annotated[int | None, typer.Option(min=1, metavar="N", help="Threads. Default: all cores.")] = None,
+    no_plots: Annotated[bool, typer.Option("--no-plots", help="Skip the figures.")] = False,
+) -> None:
+    """Tune and run every optimizer in a config, and rank them."""
+    from optbench.config.load import load_experiment
+
+    experiment = load_experiment(config, overrides or ())
+
+    from optbench.api import run_and_store
+    from optbench.cli.console import err
+    from optbench.cli.progress import ProgressBar
+    from optbench.cli.tables import print_comparison
+
+    with ProgressBar() as progress:
+        outcome = run_and_store(experiment, out, jobs, not no_plots, progress)
+    print_comparison(outcome.comparison)
+    err.print(f"Results are in {outcome.results.folder}")
+    if (outcome.results.metrics["status"] == "failed").any():
+        raise typer.Exit(1)

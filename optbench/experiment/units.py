@@ -1,0 +1,120 @@
+"""Units of work. Each is a plain value that, with its dataset, decides its result."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, Protocol
+
+import numpy as np
+
+from optbench.experiment.posing import Posed, ProblemKey
+from optbench.optimizers import OPTIMIZERS
+from optbench.training.driver import Trace, train, trial_checkpoints
+from optbench.training.settings import Training
+from optbench.training.stepper import as_run
+
+Parameters = tuple[tuple[str, float], ...]
+_TRAINING_KEYS = {field.name for field in fields(Training)}
+
+
+class Unit(Protocol):
+    @property
+    def problem(self) -> ProblemKey: ...
+
+    @property
+    def effort(self) -> float:
+        """Roughly, in epochs of one lone run. Only the progress bar uses it."""
+
+    def perform(self, posed: Posed, stop: np.ndarray) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Failure:
+    """What a unit gives in place of its result when it raises."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class TrialResult:
+    status: str
+    objective: float
+    validation_loss: float
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Tuning trials that share their passes over the data."""
+
+    problem: ProblemKey
+    optimizer: str
+    lanes: tuple[Parameters, ...]
+    training: Training
+    seed: int
+
+    @property
+    def effort(self) -> float:
+        return self.training.epochs * (1 + len(self.lanes)) / 2
+
+    def perform(self, posed: Posed, stop: np.ndarray) -> list[TrialResult]:
+        traces = train(
+            posed.objective,
+            OPTIMIZERS[self.optimizer],
+            [dict(lane) for lane in self.lanes],
+            self.training,
+            self.seed,
+            validation=posed.validation,
+            checkpoints=trial_checkpoints(self.training.epochs),
+            stop=stop,
+        )
+        return [
+            TrialResult(trace.status, np.nan, np.nan)
+            if trace.status == "diverged"
+            else TrialResult(trace.status, float(trace.objective[-1]), float(trace.validation_loss[-1]))
+            for trace in traces
+        ]
+
+
+@dataclass(frozen=True)
+class RunResult:
+    trace: Trace
+    scores: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Run:
+    """One reported run. It has its passes to itself, so that its seconds are its own."""
+
+    problem: ProblemKey
+    optimizer: str
+    parameters: Parameters
+    training: Training
+    seed: int
+
+    @property
+    def effort(self) -> float:
+        return self.training.epochs
+
+    def perform(self, posed: Posed, stop: np.ndarray) -> RunResult:
+        [trace] = train(
+            posed.objective,
+            OPTIMIZERS[self.optimizer],
+            [dict(self.parameters)],
+            self.training,
+            self.seed,
+            validation=posed.validation,
+            stop=stop,
+        )
+        return RunResult(trace, {} if trace.status == "diverged" else posed.scores(trace.weights))
+
+
+def separate(optimizer: str, setting: Mapping[str, Any], training: Training, rows: int) -> tuple[Parameters, Training]:
+    """Split an entry's setting into the optimizer's parameters and the training that takes effect."""
+    declared = OPTIMIZERS[optimizer]
+    parameters = tuple((name, float(setting.get(name, value))) for name, value in declared.defaults.items())
+    own = {name: value for name, value in setting.items() if name in _TRAINING_KEYS}
+    return parameters, as_run(declared, replace(training, **own), rows)
+
+
+def seed_that_matters(training: Training, seed: int) -> int:
+    """Rows in a fixed order give every seed the same run, which is then done once."""
+    return 0 if training.sampling == "cyclic" else seed

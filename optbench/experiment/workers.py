@@ -1,0 +1,39 @@
+"""Where units are performed: threads of this process, which share one copy of the data."""
+
+import os
+from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import lru_cache
+from typing import Any, Self
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from optbench.data.dataset import Dataset
+from optbench.experiment.posing import Posed
+from optbench.experiment.units import Unit
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Threads:
+    def __init__(self, datasets: Mapping[str, Dataset], jobs: int) -> None:
+        self.slots = jobs
+        self._pose = lru_cache(4 * jobs)(lambda key: Posed(key, datasets[key.dataset_digest]))
+        self._stop = np.zeros(1, np.uint8)
+        self._pool = ThreadPoolExecutor(jobs)
+
+    def __enter__(self) -> Self:
+        # A threaded BLAS would fight the workers for cores, and round differently from one machine to the next.
+        self._blas = threadpool_limits(1)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop[0] = 1
+        self._pool.shutdown(cancel_futures=True)
+        self._blas.restore_original_limits()
+
+    def submit(self, unit: Unit) -> Future[Any]:
+        return self._pool.submit(unit.perform, self._pose(unit.problem), self._stop)

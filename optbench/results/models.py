@@ -1,0 +1,40 @@
+"""A trained model as an `.npz` file of plain arrays, which opens without optbench and without pickle."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from optbench.data.preparation import Preparation
+
+
+@dataclass(frozen=True)
+class Model:
+    weights: np.ndarray  # as trained, on prepared rows: (outputs, features + 1), with the intercept last
+    preparation: Preparation
+    classes: tuple[str, ...]
+    loss: str
+    loss_parameters: dict[str, float]
+
+
+def model_path(folder: Path, run: str) -> Path:
+    return folder / "models" / f"{run}.npz"
+
+
+def write_model(folder: Path, run: str, model: Model) -> None:
+    coef, intercept = model.preparation.in_file_units(model.weights[:, :-1], model.weights[:, -1])
+    single = len(coef) == 1
+    path = model_path(folder, run)
+    path.parent.mkdir(exist_ok=True)
+    np.savez(
+        path,
+        coef=coef[0] if single else coef,
+        intercept=intercept[0] if single else intercept,
+        features=np.array(model.preparation.features, str),
+        classes=np.array(model.classes, str),
+        # Far from zero, a column's units cost digits; so predictions use the weights as trained.
+        trained=model.weights,
+        preparation=np.bytes_(model.preparation.to_json().encode()),
+        loss=json.dumps({"name": model.loss, **model.loss_parameters}),
+    )

@@ -1,0 +1,26 @@
+"""Write the tables of an experiment."""
+
+from dataclasses import asdict
+from pathlib import Path
+from uuid import uuid4
+
+import xxhash
+
+from optbench.results.csv import csv_text
+from optbench.results.folder import seal
+from optbench.results.tables import Results
+
+
+def write_results(results: Results, staging: Path) -> None:
+    """Call this last: it seals the folder, with whatever else has been written there."""
+    for name in ("metrics", "curves", "trials"):
+        (staging / f"{name}.csv").write_text(csv_text(getattr(results, name)), encoding="utf-8", newline="")
+    (staging / "config.yaml").write_text(results.config, encoding="utf-8")
+
+    # A run that merely repeats the last one replaces it. Any other difference sends the last one to history/.
+    digests = [problem.digest for problem in results.problems]
+    numbers = results.metrics.drop(columns="seconds").to_numpy().tolist()
+    identity = xxhash.xxh3_128_hexdigest(repr((results.config, digests, numbers)).encode())
+    problems = [asdict(problem) for problem in results.problems]
+    names = {"name": results.name, "id": uuid4().hex, "identity": identity}
+    seal(staging, results.provenance | names | {"problems": problems})
