@@ -21,11 +21,17 @@ _MOST_LEVELS = 1000
 
 @dataclass(frozen=True)
 class Table:
-    """A file's columns by name. `locate` turns a row's index into a place that the user can find."""
+    """A file's columns by name. `locate` turns a row's index into a place that the user can find.
+
+    A column is float64 with NaN for a missing number, or text with "" for a missing cell and dates in ISO form.
+    """
 
     columns: dict[str, Column]
     locate: Callable[[int], str]
     notes: tuple[str, ...] = ()
+    has_header: bool = True
+    source: str = "the file"  # what messages call it
+    categorical: frozenset[str] = frozenset()  # columns that the file itself declares to be categories
 
 
 def is_missing(cell: str) -> bool:
@@ -66,6 +72,13 @@ def select_features(rows: Rows, spec: DatasetSpec) -> Rows:
     columns = chosen_features(rows.columns, spec)
     numbers = rows.numbers[:, np.flatnonzero(np.isin(rows.columns, columns))]
     return replace(rows, columns=columns, numbers=numbers if rows.is_sparse else np.ascontiguousarray(numbers))
+
+
+def type_tables(tables: Sequence[Table], spec: DatasetSpec, task: Task, like: object = None) -> list[Rows]:
+    """The rows of the training table and of a test table after it; or, with `like`, of a table to predict."""
+    target = target_name(list(tables[0].columns), spec)
+    rows = type_columns(tables[0], spec, task, target)
+    return [rows, *(type_columns(table, spec, task, target, rows) for table in tables[1:])]
 
 
 def type_columns(table: Table, spec: DatasetSpec, task: Task, target: str, like: Rows | None = None) -> Rows:
