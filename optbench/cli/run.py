@@ -13,6 +13,7 @@ def run(
     ] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The results root.")] = Path("results"),
     jobs: Annotated[int | None, typer.Option(min=1, metavar="N", help="Threads. Default: all cores.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Check config and data, and print the plan.")] = False,
     no_plots: Annotated[bool, typer.Option("--no-plots", help="Skip the figures.")] = False,
 ) -> None:
     """Tune and run every optimizer in a config, and rank them."""
@@ -20,9 +21,17 @@ def run(
 
     experiment = load_experiment(config, overrides or ())
 
+    from optbench.cli.progress import ProgressBar
+
+    if dry_run:
+        from optbench.cli.plan import print_plan
+        from optbench.experiment.planning import lay_out
+
+        print_plan(lay_out(experiment, ProgressBar()))
+        return
+
     from optbench.api import run_and_store
     from optbench.cli.console import err
-    from optbench.cli.progress import ProgressBar
     from optbench.cli.tables import print_comparison
 
     with ProgressBar() as progress:

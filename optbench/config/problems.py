@@ -68,7 +68,9 @@ def _model(node: Node) -> Reading:
 def _loss(node: Node) -> Reading:
     choice = read_choice(node, LOSSES)
     if not LOSSES[choice.name].trainable:
-        surrogates = [name for name, loss in LOSSES.items() if loss.trainable and loss.bounds_zero_one]
+        surrogates = [
+            name for name, loss in LOSSES.items() if loss.trainable and loss.bounds_zero_one and loss.kind == "margin"
+        ]
         raise node.find(["name"]).error(
             f"{choice.name} cannot be trained by gradient: its slope is 0 wherever it has one, so no "
             "step would move the weights. Train a surrogate that bounds it from above: "

@@ -62,6 +62,10 @@ class Tuner:
     chosen: Trial | None = None
 
     @property
+    def searched(self) -> list[str]:
+        return ["lr"] * searches_rate(self.entry, self.tuning) + list(self.entry.space)
+
+    @property
     def expected_trials(self) -> int:
         if searches_rate(self.entry, self.tuning):
             return min(self.cap, _combinations(self.entry) * _LEAST_RATES)

@@ -120,6 +120,13 @@ def test_failures_are_shown_and_stored_and_the_rest_finishes(run, monkeypatch):
     assert run.last.err.count("failed: RuntimeError: out of order") == 2
 
 
+def test_dry_run_prints_the_plan_and_writes_nothing(cli):
+    finished = cli("run", ROOT / "configs" / "robust_regression.yaml", "--dry-run")
+    assert "3 × 2 × 5 (problems × entries × seeds) = 30 runs" in finished.out
+    assert "adam: tunes lr" in finished.out
+    assert not Path("results").exists()
+
+
 def test_a_mistake_names_its_line_and_writes_nothing(cli):
     Path("c.yaml").write_text("dataset: breast_cancer\nmodel: linear_classifier\nloss: hinge\noptimizer: adamm\n")
     finished = cli("run", "c.yaml")
