@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, TypeAlias
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -52,14 +53,48 @@ Column: TypeAlias = np.ndarray | Text
 
 
 @dataclass(frozen=True)
+class Schema:
+    """How a training file was read, so that a test file or new rows are read the same way."""
+
+    columns: tuple[str, ...] = ()  # the features, in the file's order
+    text: tuple[str, ...] = ()  # the features that are categories
+    dates: tuple[str, ...] = ()  # the features that are dates, read as numbers
+    target: str | None = None
+    header: bool = True  # whether the file named its columns
+    names: tuple[str, ...] = ()  # all of the file's columns, in order
+    index_base: int | None = None  # of a LIBSVM file
+    ids: tuple[str, ...] = ()  # left out as row names; rows read by this schema carry them in `extras`, as text
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), ensure_ascii=False)
+
+    @classmethod
+    def from_json(cls, text: str) -> Schema:
+        state: dict[str, Any] = json.loads(text)
+        return cls(**state | {key: tuple(value) for key, value in state.items() if isinstance(value, list)})
+
+
+def _row_number(row: int) -> str:
+    return f"row {row + 1}"
+
+
+@dataclass(frozen=True)
 class Rows:
-    """`columns` names the features in their source's order: those in `text`, and those of `numbers`."""
+    """`columns` names the features in their source's order: those in `text`, and those of `numbers`.
+
+    A missing number is NaN, and a missing text is the level "". So is a missing target: rows that come with
+    no target column have NaN throughout.
+    """
 
     columns: tuple[str, ...]
     numbers: Matrix
     target: Column
     text: dict[str, Text] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # what the reader decided
+    extras: dict[str, Column] = field(default_factory=dict)  # role and id columns; dates as numbers that rise
+    left_out: dict[str, str] = field(default_factory=dict)  # a column's name, and a reason such as "a row number"
+    locate: Callable[[int], str] = _row_number  # a row's place in the file; valid until the rows are divided
+    schema: Schema = Schema()
 
     def __len__(self) -> int:
         return len(self.target)
@@ -82,6 +117,7 @@ class Rows:
                 numbers=matrix,
                 target=self.target[part],
                 text={name: column[part] for name, column in self.text.items()},
+                extras={name: column[part] for name, column in self.extras.items()},
             )
             for matrix, part in zip(matrices, parts, strict=True)
         ]

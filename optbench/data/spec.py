@@ -8,8 +8,11 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validat
 from optbench.data.builtin import DATASETS
 from optbench.errors import InputError, suggestion
 
-PLAIN_LISTS = frozenset({"drop", "features", "categorical"})
-_FILE_KEYS = ("test_path", "format", "header", "target", "categorical")
+PLAIN_LISTS = frozenset({"drop", "features", "categorical", "missing"})
+Format = Literal["csv", "tsv", "xlsx", "parquet", "arff", "libsvm", "npz"]
+LAYOUT_KEYS = ("format", "sep", "decimal", "thousands", "encoding", "header", "skip_rows", "sheet")
+_TABLE_KEYS = ("target", "categorical", "missing")
+_SPLIT_KINDS = ("column", "group", "time")
 _GENERATOR_KEYS = ("rows", "condition", "sparsity", "noise", "label_noise", "outliers", "corrupt")
 _STRICT = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
 
@@ -24,12 +27,20 @@ def plain_lists(name: object = None) -> frozenset[str]:
 
 
 class Split(BaseModel):
-    """The shares of rows that are held out."""
+    """The shares of rows that are held out, and the column, if any, that says which."""
 
     model_config = _STRICT
 
     validation: float = Field(default=0.2, ge=0, lt=1, description="The share of rows held out for validation.")
     test: float = Field(default=0.2, ge=0, lt=1, description="The share held out for testing; unused with test_path.")
+    column: str | None = Field(default=None, description="A column that says which part each row is in.")
+    group: str | None = Field(default=None, description="Rows with the same value in this column stay together.")
+    time: str | None = Field(default=None, description="The rows that are latest in this column are held out.")
+
+    @property
+    def steering(self) -> dict[str, str]:
+        """The column that the split follows, under its key; empty for a random split."""
+        return {key: name for key in _SPLIT_KINDS if (name := getattr(self, key)) is not None}
 
 
 class DatasetSpec(BaseModel):
@@ -41,12 +52,18 @@ class DatasetSpec(BaseModel):
     model_config = _STRICT
 
     name: str | None = Field(None, description="A built-in dataset or a generator.")
-    path: Path | None = Field(None, description="A CSV, LIBSVM or .npz file, relative to the config file.")
+    path: Path | None = Field(None, description="A data file, relative to the config file.")
+    openml: int | None = Field(None, ge=1, description="The id of a dataset on OpenML, in place of name or path.")
     test_path: Path | None = Field(None, description="A ready-made test file; then split.test is unused.")
     label: str | None = Field(None, description="What tables and figures call this dataset.")
-    format: Literal["csv", "libsvm", "npz"] | None = Field(
-        None, description="The file's format. Default: told from its content."
-    )
+    format: Format | None = Field(None, description="The file's format. Default: told from its content.")
+    sep: str | None = Field(None, min_length=1, description="What separates the cells. Default: told from the file.")
+    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark. Default: told from the file.")
+    thousands: str | None = Field(None, max_length=1, description="The mark between groups of three digits.")
+    encoding: str | None = Field(None, description="The text encoding, such as gbk. Default: told from the file.")
+    skip_rows: int | None = Field(None, ge=0, description="How many lines stand above the table.")
+    sheet: str | None = Field(None, description="The sheet of an xlsx file to read.")
+    missing: tuple[str, ...] = Field((), description="More cells that mean a missing value, such as -999.")
     header: bool | None = Field(
         None, description="Whether a CSV's first row names the columns. Default: told from its content."
     )
@@ -57,6 +74,7 @@ class DatasetSpec(BaseModel):
         None, description="The columns to keep; for a generator, how many to make."
     )
     categorical: tuple[str, ...] = Field((), description="Columns to one-hot encode though they hold numbers.")
+    polynomial: int = Field(1, ge=1, le=50, description="Adds the powers of each numeric column up to this one.")
     split: Split | None = Field(Split(), description="Shares to hold out; none trains on all rows, in order.")
     standardize: bool | None = Field(
         None, description="Scale numeric columns. Default: true, but false for sparse files and generators."
@@ -76,7 +94,12 @@ class DatasetSpec(BaseModel):
     @property
     def title(self) -> str:
         """The label, or else the built-in name or the file's stem."""
-        return self.label or (self.path.stem if self.path else str(self.name))
+        return self.label or (self.path.stem if self.path else self.name or f"openml-{self.openml}")
+
+    @property
+    def role_columns(self) -> tuple[str, ...]:
+        """The columns that only steer the split. They are features only if `features` lists them."""
+        return tuple(self.split.steering.values()) if self.split else ()
 
     @property
     def generator_settings(self) -> dict[str, Any]:
@@ -100,30 +123,43 @@ class DatasetSpec(BaseModel):
             return value
         return int(number) if number.is_integer() else value
 
-    @field_validator("drop", "categorical", mode="before")
+    @field_validator("drop", "categorical", "missing", mode="before")
     @classmethod
     def _read_names(cls, value: object) -> object:
         return (value,) if isinstance(value, str | int | float) else value
 
     @model_validator(mode="after")
     def _check_keys(self) -> Self:
-        if (self.name is None) == (self.path is None):
-            raise InputError("a dataset needs either `path` (a file) or `name` (a built-in set).", "dataset")
+        if sum(source is not None for source in (self.name, self.path, self.openml)) != 1:
+            message = "a dataset needs either `path` (a file) or `name` (a built-in set) or `openml` (an id)."
+            raise InputError(message, "dataset")
+        if self.path is None:
+            self._refuse(("test_path", *LAYOUT_KEYS), "applies only to a file")
+        if self.split:
+            self._check_split(self.split)
         if self.name is not None:
             if self.name not in DATASETS:
                 message = f'unknown dataset "{self.name}". {suggestion(self.name, DATASETS)}'
                 raise InputError(f"{message} For a file, write `path:`.", "dataset.name")
-            self._refuse(_FILE_KEYS, "applies only to a file")
+            self._refuse(_TABLE_KEYS, "applies only to a file")
         if self.name is not None and _is_generator(self.name):
             self._check_generator(self.name)
         else:
             self._refuse(_GENERATOR_KEYS, "applies only to a generator, such as synthetic_classification")
         if self.drop and self.features is not None:
             raise InputError("give either `drop` or `features`, not both.", "dataset.drop")
-        if self.split and not self.test_path and self.split.validation + self.split.test >= 1:
+        if self.decimal is not None and self.decimal == self.thousands:
+            raise InputError("`decimal` and `thousands` must be different marks.", "dataset.thousands")
+        return self
+
+    def _check_split(self, split: Split) -> None:
+        if len(split.steering) > 1:
+            raise InputError("give only one of `column`, `group` and `time`.", "dataset.split")
+        for key in split.steering if self.name else ():
+            raise InputError(f"`{key}` applies only to a file. Remove it.", f"dataset.split.{key}")
+        if not self.test_path and split.column is None and split.validation + split.test >= 1:
             message = "validation and test leave no rows for training. Their sum must be below 1."
             raise InputError(message, "dataset.split")
-        return self
 
     def _check_generator(self, name: str) -> None:
         parameters = DATASETS[name].parameters
