@@ -1,151 +1,188 @@
-"""Column typing: from a table of cells to typed rows, with a target and the features that were asked for."""
+"""Column typing: from tables of cells to typed rows, with a target and the features that were asked for."""
 
-import re
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
+from optbench.data import kinds
+from optbench.data.categories import as_text, merged
+from optbench.data.cells import NUMBER, folded, in_sorted_order, is_missing, is_number
 from optbench.data.dataset import Task
-from optbench.data.rows import Column, Rows, Text, row_blocks
+from optbench.data.dates import holds_dates, read_dates
+from optbench.data.numerals import Numeral, decimal_marks, numeral, numerals_of, read_numerals
+from optbench.data.rows import Column, Rows, Schema, Text, row_blocks
+from optbench.data.selection import aligned, chosen_features, matches, named, role_names, select_features, target_name
 from optbench.data.spec import DatasetSpec
-from optbench.errors import InputError, suggestion
+from optbench.data.table import Table
+from optbench.errors import InputError
 
-NUMBER = r"[-+]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?+\d++)?+"
-is_number = re.compile(NUMBER, re.ASCII).fullmatch
-# Numbers as people write them, such as 51,745.30, $12, (3) or 5%, which must never become categories.
-looks_numeric = re.compile(rf"{NUMBER}|[-+−–('=\"$€£¥\s]*+[.,]?\d[\d.,'’\s]*+(?:[eE][-+]?\d+)?[-%)\"$€£\s]*").fullmatch
-_MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null"})
-_MOST_LEVELS = 1000
+__all__ = ["NUMBER", "Table", "in_sorted_order", "is_missing", "is_number", "select_features", "type_tables"]
 
-
-@dataclass(frozen=True)
-class Table:
-    """A file's columns by name. `locate` turns a row's index into a place that the user can find.
-
-    A column is float64 with NaN for a missing number, or text with "" for a missing cell and dates in ISO form.
-    """
-
-    columns: dict[str, Column]
-    locate: Callable[[int], str]
-    notes: tuple[str, ...] = ()
-    has_header: bool = True
-    source: str = "the file"  # what messages call it
-    categorical: frozenset[str] = frozenset()  # columns that the file itself declares to be categories
+_FEATURE_ADVICE = "Mend the cell, or list it under `missing`, or list the column under `drop` or `categorical`"
+_TARGET_ADVICE = "Mend the cell, set another `target`, or use linear_classifier"
+_TIME_ADVICE = "Mend the cell: time order needs numbers or dates"
 
 
-def is_missing(cell: str) -> bool:
-    return cell.casefold() in _MISSING
+def type_tables(tables: Sequence[Table], spec: DatasetSpec, task: Task, like: Schema | None = None) -> list[Rows]:
+    """The rows of the training table and of a test table after it; or, with `like`, of tables to predict."""
+    if like is not None:
+        return [_Typing(aligned(table, like, like.columns), spec).new_rows(like, task) for table in tables]
+    training = _Typing(tables[0], spec)
+    results = [training.training_rows(task)]
+    schema = results[0].schema
+    for table in tables[1:]:
+        try:
+            table = aligned(table, schema, [*schema.columns, str(schema.target)])
+            table = replace(table, decimal_marks=table.decimal_marks or frozenset(training.marks))
+            results.append(_Typing(table, spec).test_rows(results[0], task))
+        except InputError as error:
+            error.key = error.key or "dataset.test_path"
+            raise
+    return results
 
 
-def in_sorted_order(levels: Collection[str]) -> list[str]:
-    """Numbers sort as numbers, and text as text."""
-    by_text = sorted(levels)
-    return sorted(by_text, key=float) if all(map(is_number, levels)) else by_text
+class _Typing:
+    """One table, with the cells that `missing` lists blanked."""
 
+    def __init__(self, table: Table, spec: DatasetSpec) -> None:
+        if not table.columns or not len(table):
+            raise InputError(f"{table.source} has no rows.")
+        self.spec = spec
+        self.markers = [
+            each.point if each.point is not None else each.comma for each in map(numeral, spec.missing) if each
+        ]
+        self.table = replace(table, columns={name: self._blanked(column) for name, column in table.columns.items()})
+        self.columns = self.table.columns
+        self._numerals: dict[str, list[Numeral | None]] = {}
 
-def target_name(names: Sequence[str], spec: DatasetSpec) -> str:
-    if spec.target is None:
-        return names[-1]
-    _require([spec.target], names, "target")
-    return spec.target
-
-
-def chosen_features(names: Sequence[str], spec: DatasetSpec, target: str | None = None) -> tuple[str, ...]:
-    """The columns that `features` and `drop` leave, in the source's order."""
-    listed = spec.features if isinstance(spec.features, tuple) else None
-    for key, asked in {"features": listed or (), "drop": spec.drop, "categorical": spec.categorical}.items():
-        _require(asked, names, key)
-        if target in asked and key != "categorical":
-            message = f'`{key}` lists "{target}", which is the target. Remove it, or set another `target`.'
-            raise InputError(message, f"dataset.{key}")
-    kept = set(names if listed is None else listed) - {target, *spec.drop}
-    if not kept:
-        raise InputError("no feature column is left beside the target.", "dataset")
-    return tuple(name for name in names if name in kept)
-
-
-def select_features(rows: Rows, spec: DatasetSpec) -> Rows:
-    """Apply `features` and `drop` to rows that came as one matrix."""
-    if not spec.drop and not isinstance(spec.features, tuple):
-        return rows
-    columns = chosen_features(rows.columns, spec)
-    numbers = rows.numbers[:, np.flatnonzero(np.isin(rows.columns, columns))]
-    return replace(rows, columns=columns, numbers=numbers if rows.is_sparse else np.ascontiguousarray(numbers))
-
-
-def type_tables(tables: Sequence[Table], spec: DatasetSpec, task: Task, like: object = None) -> list[Rows]:
-    """The rows of the training table and of a test table after it; or, with `like`, of a table to predict."""
-    target = target_name(list(tables[0].columns), spec)
-    rows = type_columns(tables[0], spec, task, target)
-    return [rows, *(type_columns(table, spec, task, target, rows) for table in tables[1:])]
-
-
-def type_columns(table: Table, spec: DatasetSpec, task: Task, target: str, like: Rows | None = None) -> Rows:
-    """Decide which features are numbers and which are categories, or follow the rows `like`."""
-    names = like.columns if like else chosen_features(list(table.columns), spec, target)
-    if absent := [name for name in (*names, target) if name not in table.columns]:
-        raise InputError(f'the test file has no column "{absent[0]}". Give both files the same columns.')
-    text = {}
-    for name in names:
-        column = table.columns[name]
-        if isinstance(column, Text) and (name in like.text if like else _is_category(name, column, spec)):
-            _refuse_cells(table, name, column, lambda cell: not cell, "is empty. Fill it in, or drop the column")
-            text[name] = column
-    advice = "Write it like 1234.5, or list the column under `drop` (or `categorical`, if it holds codes)"
-    numeric = [_as_numbers(table, name, advice) for name in names if name not in text]
-    labels = _typed_target(table, target, task)
-    numbers = np.empty((len(labels), len(numeric)))
-    for block in row_blocks(numbers) if numeric else ():
-        numbers[block] = np.array([column[block] for column in numeric]).T
-    return Rows(names, numbers, labels, text, (*table.notes, f'target: "{target}"'))
-
-
-def _typed_target(table: Table, name: str, task: Task) -> Column:
-    column = table.columns[name]
-    if task == "regression":
-        return _as_numbers(table, name, "Mend the cell, set another `target`, or use linear_classifier")
-    if isinstance(column, Text):
-        _refuse_cells(table, name, column, is_missing, "is no label. Fill it in, or remove the row")
-    return column
-
-
-def _is_category(name: str, column: Text, spec: DatasetSpec) -> bool:
-    if name in spec.categorical:
-        return True
-    counts = np.bincount(column.codes, minlength=len(column.levels))
-    numeric = counts[[bool(looks_numeric(level)) for level in column.levels]].sum()
-    filled = counts[[not is_missing(level) for level in column.levels]].sum()
-    if 2 * numeric >= filled:
-        return False
-    if len(column.levels) > min(_MOST_LEVELS, max(20, len(column) // 2)):
-        raise InputError(
-            f'column "{name}" has {len(column.levels):,} different texts in {len(column):,} rows, such as '
-            f'"{column.levels[-1]}". List it under `drop`, or under `categorical` if they are categories.'
+    def training_rows(self, task: Task) -> Rows:
+        names = tuple(self.columns)
+        target = target_name(names, self.spec)
+        declared = {*named(self.spec.categorical, names, "categorical"), *self.table.categorical}
+        features: dict[str, Column] = {}
+        left_out, dates = {}, []
+        for name in chosen_features(names, self.spec, target):
+            reason = None if name in declared else self._reason_to_leave_out(name)
+            if reason and not isinstance(self.spec.features, tuple):
+                left_out[name] = reason
+            elif reason == kinds.DATE:
+                features[name] = self._dates(name)
+                dates.append(name)
+            elif name not in declared and self._holds_numbers(name):
+                features[name] = self._numbers(name, _FEATURE_ADVICE)
+            else:
+                features[name] = merged(self.columns[name])
+        if not features:
+            reasons = "; ".join(f'"{name}" is {reason}' for name, reason in left_out.items())
+            raise InputError(f"no feature is left: {reasons}. List the columns to keep under `features`.")
+        schema = Schema(
+            columns=tuple(features),
+            text=tuple(name for name, column in features.items() if isinstance(column, Text)),
+            dates=tuple(dates),
+            target=target,
+            header=self.table.has_header,
+            names=names,
+            ids=tuple(name for name, reason in left_out.items() if reason == kinds.ROW_NUMBER),
         )
-    return True
+        rows = self._rows(features, self._target(target, task), schema)
+        extras = {asked: self._role(name) for asked, name in role_names(names, self.spec).items()}
+        return replace(rows, extras=extras, left_out=left_out, notes=(*rows.notes, f'target: "{target}"'))
 
+    def test_rows(self, train: Rows, task: Task) -> Rows:
+        """Typed like the training rows, and with their spellings."""
+        rows = self.new_rows(train.schema, task)
+        text = {name: merged(column, train.text[name].levels) for name, column in rows.text.items()}
+        target = merged(rows.target, train.target.levels) if isinstance(train.target, Text) else rows.target
+        roles = matches(self.spec.role_columns, list(self.columns))
+        return replace(rows, text=text, target=target, extras={key: self._role(name) for key, name in roles.items()})
 
-def _as_numbers(table: Table, name: str, advice: str) -> np.ndarray:
-    column = table.columns[name]
-    if isinstance(column, Text):
-        _refuse_cells(table, name, column, lambda cell: not is_number(cell), f"is not a plain number. {advice}")
-        column = np.array([float(level) for level in column.levels])[column.codes]
-    if not (finite := np.isfinite(column)).all():
-        row = int(finite.argmin())
-        raise InputError(f'{table.locate(row)}, column "{name}": {column[row]} is not finite. {advice}.')
-    return column
+    def new_rows(self, like: Schema, task: Task) -> Rows:
+        features: dict[str, Column] = {}
+        for name in like.columns:
+            if name in like.text:
+                features[name] = merged(self.columns[name])
+            else:
+                features[name] = self._dates(name) if name in like.dates else self._numbers(name, "Mend the cell")
+        target = self._target(like.target, task) if like.target in self.columns else np.full(len(self.table), np.nan)
+        ids: dict[str, Column] = {name: as_text(self.columns[name]) for name in like.ids if name in self.columns}
+        return replace(self._rows(features, target, like), extras=ids)
 
+    @cached_property
+    def marks(self) -> set[str]:
+        """The decimal marks that the columns of numbers are known to use."""
+        found = set(self.table.decimal_marks)
+        for name, column in self.columns.items():
+            if isinstance(column, Text) and any(map(numeral, column.levels[:100])) and self._holds_numbers(name):
+                found |= decimal_marks(self._numerals_of(name, column))
+        return found
 
-def _refuse_cells(table: Table, name: str, column: Text, is_bad: Callable[[str], bool], fault: str) -> None:
-    bad = np.array([is_bad(level) for level in column.levels])[column.codes]
-    if bad.any():
-        row = int(bad.argmax())
-        raise InputError(f'{table.locate(row)}, column "{name}": "{column.levels[column.codes[row]]}" {fault}.')
+    def _rows(self, features: dict[str, Column], target: Column, schema: Schema) -> Rows:
+        numeric = [column for column in features.values() if isinstance(column, np.ndarray)]
+        numbers = np.empty((len(target), len(numeric)))
+        for block in row_blocks(numbers) if numeric else ():
+            numbers[block] = np.array([column[block] for column in numeric]).T
+        text = {name: column for name, column in features.items() if isinstance(column, Text)}
+        return Rows(tuple(features), numbers, target, text, self.table.notes, locate=self.table.locate, schema=schema)
 
+    def _blanked(self, column: Column) -> Column:
+        if isinstance(column, np.ndarray):
+            return np.where(np.isin(column, self.markers), np.nan, column) if self.markers else column
+        column = as_text(column)
+        if not (markers := set(map(folded, self.spec.missing))):
+            return column
+        return column.renamed(["" if folded(level) in markers else level for level in column.levels])
 
-def _require(asked: Sequence[str], names: Sequence[str], key: str) -> None:
-    known = set(names)
-    for name in asked:
-        if name not in known:
-            raise InputError(f'there is no column "{name}". {suggestion(name, names)}', f"dataset.{key}")
+    def _numerals_of(self, name: str, column: Text) -> list[Numeral | None]:
+        if name not in self._numerals:
+            self._numerals[name] = numerals_of(column, self.spec)
+        return self._numerals[name]
+
+    def _holds_numbers(self, name: str) -> bool:
+        column = self.columns[name]
+        return not isinstance(column, Text) or kinds.holds_numbers(column, self._numerals_of(name, column))
+
+    def _reason_to_leave_out(self, name: str) -> str | None:
+        column = self.columns[name]
+        if isinstance(column, Text) and all(map(is_number, column.levels)):
+            column = np.array([float(level) for level in column.levels])[column.codes]
+        if all(map(is_missing, column.levels)) if isinstance(column, Text) else np.isnan(column).all():
+            return kinds.EMPTY
+        first = name == next(iter(self.columns))
+        unnamed = name == "col1" and first and len(self.columns) > 2
+        if kinds.is_row_number(name, column, unnamed=unnamed, has_header=self.table.has_header):
+            return kinds.ROW_NUMBER
+        if isinstance(column, np.ndarray) or self._holds_numbers(name):
+            return None
+        return kinds.reason_to_leave_out(column)
+
+    def _numbers(self, name: str, advice: str) -> np.ndarray:
+        column = self.columns[name]
+        if isinstance(column, Text):
+            values = read_numerals(self.table, name, self._numerals_of(name, column), self.spec, self.marks, advice)
+            column = np.where(np.isin(values, self.markers), np.nan, values)[column.codes]
+        if (infinite := np.isinf(column)).any():
+            row = int(infinite.argmax())
+            raise InputError(
+                f'{self.table.locate(row)}, column "{name}": {column[row]} is not finite. '
+                "Mend the cell, or write `missing: [inf, -inf]`."
+            )
+        return column
+
+    def _dates(self, name: str) -> np.ndarray:
+        return read_dates(replace(self.table, columns={name: (text := as_text(self.columns[name]))}), name, text)
+
+    def _target(self, name: str, task: Task) -> Column:
+        column = self.columns[name]
+        if task == "regression" or isinstance(column, np.ndarray):
+            return self._numbers(name, _TARGET_ADVICE)
+        return merged(column)
+
+    def _role(self, name: str) -> Column:
+        column = self.columns[name]
+        if isinstance(column, np.ndarray):
+            return column
+        if not (self.spec.split and self.spec.split.time):
+            return merged(column)
+        return self._dates(name) if holds_dates(column) else self._numbers(name, _TIME_ADVICE)

@@ -1,185 +1,136 @@
-"""CSV, with commas, semicolons, tabs or pipes, and with or without a header."""
+"""CSV and its kin: commas, semicolons, tabs, pipes or aligned spaces, with or without a header."""
 
-import csv
-import unicodedata
-import warnings
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
-from pathlib import Path
 
-import numpy as np
-
-from optbench.data.columns import Table, is_missing, is_number, looks_numeric, target_name, type_columns
+from optbench.data.cells import folded, is_number, tidy
+from optbench.data.columns import type_tables
 from optbench.data.dataset import Task
+from optbench.data.numerals import stated_decimal
 from optbench.data.readers.file import File
-from optbench.data.rows import Column, Rows, Text, numbered_columns
+from optbench.data.readers.grid import named_table
+from optbench.data.readers.heading import SAMPLE_ROWS, Cells, find_heading, is_footer, rows_to_skip
+from optbench.data.readers.records import NO_SEPARATOR, SPACES, Records, find_separator, stated_separator
+from optbench.data.rows import Rows, Schema, Text, numbered_columns
 from optbench.data.spec import DatasetSpec
+from optbench.data.table import Table
 from optbench.errors import InputError
-
-_ENCODING = "utf-8-sig"
-_SEPARATORS = "\t;|,"  # commas come last, since they also occur inside numbers
-_SAMPLE_ROWS = 100
 
 
 @dataclass(frozen=True)
 class _Layout:
     """What the first rows tell about a file."""
 
-    path: Path
-    separator: str
-    has_header: bool
-    names: tuple[str, ...]
-    text_columns: frozenset[int]
+    body: Records  # from the first row of data
+    header: list[str] | None
+    sample: list[Cells]
+    notes: list[str]
 
     def locate(self, row: int) -> str:
-        line, _ = next(islice(_records(self.path, self.separator), row + self.has_header, None), ("?", None))
-        return f"{self.path.name}, line {line}"
+        line, _ = next(islice(self.body, row, None))
+        return f"{self.body.source}, line {line}"
 
 
-def read(files: Sequence[File], spec: DatasetSpec, task: Task) -> list[Rows]:
-    with files[0].blamed():
-        layout = _inspect(files[0].path, spec)
-        target = target_name(layout.names, spec)
-        labels = [target] if task == "classification" else []
-        rows = type_columns(_parse(layout, layout.names, [*labels, *spec.categorical]), spec, task, target)
-    results = [rows]
-    for file in files[1:]:
+def read(files: Sequence[File], spec: DatasetSpec, task: Task, like: Schema | None = None) -> list[Rows]:
+    tables: list[Table] = []
+    known_names, as_typed = (like.names, (*like.text, *like.ids)) if like else ((), ())
+    for file in files:
         with file.blamed():
-            other = _inspect(file.path, spec, layout.names if layout.has_header else ())
-            by_name = layout.has_header and other.has_header
-            if not by_name and len(other.names) != len(layout.names):
-                raise InputError(
-                    f"{file.path.name} has {len(other.names)} columns, but {layout.path.name} has "
-                    f"{len(layout.names)}. Give both files the same columns."
-                )
-            table = _parse(other, other.names if by_name else layout.names, [*labels, *rows.text])
-            results.append(type_columns(table, spec, task, target, like=rows))
-    return results
+            tables.append(read_table(file, spec, known_names, as_typed))
+        if not known_names:
+            known_names = tuple(tables[0].columns)
+            as_typed = tuple(name for name, column in tables[0].columns.items() if isinstance(column, Text))
+    with files[0].blamed():
+        return type_tables(tables, spec, task, like)
 
 
-def _tidy(cell: str) -> str:
-    """Cells that look the same are the same: no padding, and one encoding of each accent."""
-    return unicodedata.normalize("NFC", cell.strip())
+def read_table(file: File, spec: DatasetSpec, known_names: Sequence[str] = (), as_typed: Collection[str] = ()) -> Table:
+    """A file's columns. Those in `as_typed`, or in `categorical`, stay text even if they hold only numbers."""
+    from optbench.data.readers import parsing
+
+    text, notes = file.utf8(spec.encoding)
+    layout = _inspect(text, file.path.name, spec, known_names)
+    notes += layout.notes
+    cells = parsing.cells_of(layout.body, layout.header, len(layout.header or layout.sample[0]))
+    while len(cells) > 1 and is_footer(parsing.last_row(cells), layout.sample[: len(cells) - 1]):
+        cells = cells.slice(0, len(cells) - 1)
+        notes.append(f"skipped a total or remark below the {len(cells):,} rows")
+
+    groups = [spec.split.group] if spec.split and spec.split.group else []
+    text_columns = _positions([*as_typed, *spec.categorical, *groups], layout.header, known_names, cells.num_columns)
+    usual_decimal = None if layout.body.separator == ";" else "."
+    columns, marks = parsing.columns_of(cells, text_columns, stated_decimal(spec))
+    table = named_table(layout.header, columns, file.path.name, layout.locate, notes, known_names)
+    _refuse_open_quotes(table, layout.body.separator, len(columns))
+    if len(table.columns) < 2 and not known_names:
+        raise InputError(f"{table.source} has one column. Set `sep` to what separates its cells.")
+    return replace(table, decimal_marks=marks, usual_decimal=usual_decimal)
 
 
-def _records(path: Path, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """The line number and the cells of each row that is not blank."""
-    with path.open(encoding=_ENCODING, newline="") as stream:
-        reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
-        try:
-            for cells in reader:
-                if len(cells) > 1 or (cells and cells[0].strip()):
-                    yield reader.line_num, [_tidy(cell) for cell in cells]
-        except csv.Error as error:
-            raise InputError(f"{path.name}, line {reader.line_num}: {error}. Is a quote left open?") from error
+def _positions(asked: Collection[str], header: Cells | None, known_names: Sequence[str], width: int) -> set[int]:
+    """Wherever these columns may turn out to be. A column kept as text in vain only costs time."""
+    keys = set(map(folded, asked))
+    namings = [header or known_names, numbered_columns(width)]
+    if not header and len(known_names) > width:  # the target is absent, from some place
+        namings.append(known_names[1:])
+    return {index for names in namings for index, name in enumerate(names) if folded(name) in keys}
 
 
-def _inspect(path: Path, spec: DatasetSpec, known_names: Collection[str] = ()) -> _Layout:
-    def sample(separator: str, size: int) -> list[list[str]]:
-        return [cells for _, cells in islice(_records(path, separator), size)]
-
-    def rows_divided(separator: str) -> int:
-        try:
-            return sum(len(cells) > 1 for cells in sample(separator, 10))
-        except InputError:  # under the wrong separator, a wide row is one overlong cell
-            return 0
-
-    separator = max(_SEPARATORS, key=rows_divided)
-    if not (rows := sample(separator, _SAMPLE_ROWS)):
-        raise InputError(f"{path.name} is empty.")
-    _refuse_ragged(path, separator, _SAMPLE_ROWS)
-    if len(rows[0]) < 2:
-        raise InputError(f"{path.name} has one column. Separate columns by commas, semicolons, tabs or pipes.")
-    if spec.header is not None:
-        has_header = spec.header
-    elif known_names:  # a test file's header repeats those of the training file
-        has_header = 2 * len(set(known_names) & set(rows[0])) >= min(len(known_names), len(rows[0]))
+def _inspect(text: bytes, source: str, spec: DatasetSpec, known_names: Collection[str]) -> _Layout:
+    first_line = next(Records(text, source, SPACES).lines(), "").strip()
+    skipped = rows_to_skip(re.split(r'"?\s*[,;|\s]\s*"?', first_line.strip('"')), spec, known_names)
+    if announced := re.fullmatch(r'"?sep=(.)"?', first_line):  # as Excel reads it
+        skipped = max(1, skipped)
+    if stated := spec.sep or (announced and announced[1]):
+        separator = stated_separator(stated)
+    elif folded(first_line.strip('"')) in map(folded, known_names):
+        separator = NO_SEPARATOR
     else:
-        has_header = _has_header(path, rows, spec)
-    if len(rows) == has_header:
-        raise InputError(f"{path.name} has a header but no rows.")
-    names = numbered_columns(len(rows[0]))
-    if has_header:
-        names = tuple(cell or name for cell, name in zip(rows[0], names, strict=True))
-    name, repeats = Counter(names).most_common(1)[0]
-    if repeats > 1:
-        raise InputError(f'{path.name} has {repeats} columns named "{name}". Give each a name of its own.')
-    text = frozenset(index for index, cell in enumerate(rows[has_header]) if not is_number(cell))
-    return _Layout(path, separator, has_header, names, text)
+        separator = find_separator(text, source, skipped)
+    if separator in ";\t|" and first_line.rstrip(",").endswith(separator) and first_line.endswith(","):
+        text = re.sub(rb",+(?=[\r\n])", b"", text)  # padding, from being saved again as if commas separated it
+
+    records = Records(text, source, separator, skipped)
+    head = records.head(SAMPLE_ROWS)
+    rows: list[Cells] = [cells for _, cells in head]
+    heading = find_heading(rows, spec, source, known_names)
+    sample = rows[heading.first_row :]
+    header = None if heading.header is None else _fitted(list(rows[heading.header]), sample)
+    return _Layout(replace(records, skipped=head[heading.first_row][0] - 1), header, sample, heading.notes())
 
 
-def _has_header(path: Path, rows: list[list[str]], spec: DatasetSpec) -> bool:
-    """Whether the first row is unlike those below it."""
-    first = rows[0]
-    words_recur = []
-    for top, *below in zip(*rows, strict=True):
-        if looks_numeric(top) or is_missing(top):
-            continue
-        if 2 * sum(bool(looks_numeric(cell)) for cell in below) > len(below):
-            return True
-        if 10 * len(set(below)) <= len(below) or top in below:
-            words_recur.append(top in below)
-    if spec.target in first or (len(first) > 2 and first == [str(index) for index in range(len(first))]):
-        return True
-    if any(words_recur):
-        return False
-    if not any(map(looks_numeric, first)):
-        return True
-    if words_recur:  # numbers, such as years, beside a word that its column never repeats
-        message = f"cannot tell whether the first row of {path.name} names the columns."
-        raise InputError(f"{message} Set `header: true` or `header: false`.", "dataset.header")
-    return False
+def _fitted(header: list[str], rows: Sequence[Cells]) -> list[str]:
+    """The header with a cell for each column, where its writer is known to have added or omitted one."""
+    width = len(rows[0])
+    if header[0] == "#" and len(header) == width + 1:  # numpy.savetxt
+        return header[1:]
+    header[0] = header[0].removeprefix("# ") if not header[0].startswith("# of") else header[0]
+    while len(header) > width and not header[-1]:
+        header.pop()
+    if len(header) < width and not any(any(row[len(header) :]) for row in rows):
+        return header + [""] * (width - len(header))
+    firsts = [row[0] for row in rows]
+    row_names = not any(map(is_number, firsts)) or firsts == [str(row + 1) for row in range(len(rows))]
+    if all(len(row) == len(header) + 1 for row in rows) and row_names and len(set(firsts)) == len(rows) > 2:
+        return ["", *header]  # R's write.table
+    return header
 
 
-def _refuse_ragged(path: Path, separator: str, limit: int | None = None) -> None:
-    records = islice(_records(path, separator), limit)
-    first_line, first = next(records)
-    for line, cells in records:
-        if len(cells) != len(first):
-            raise InputError(
-                f"{path.name}, line {line} has {len(cells)} cells, but line {first_line} has {len(first)}. "
-                "Give every row the same cells, and remove any line that is not part of the table."
-            )
+def _refuse_open_quotes(table: Table, separator: str, width: int) -> None:
+    """A quote that is never closed turns the rows below it into one cell."""
 
+    def holds_rows(cell: str) -> bool:
+        if "\n" not in cell:
+            return False
+        _, *lines = cell.rstrip().split("\n")
+        whole = lines if cell.endswith("\n") else lines[:-1]
+        return bool(whole) and all(line.count(separator) == width - 1 > 0 for line in whole if tidy(line))
 
-def _parse(layout: _Layout, names: Sequence[str], as_text: Collection[str]) -> Table:
-    import pandas as pd
-
-    def parse(text: set[int]) -> pd.DataFrame:
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            return pd.read_csv(
-                layout.path,
-                sep=layout.separator,
-                encoding=_ENCODING,
-                header=0 if layout.has_header else None,
-                names=range(len(names)),
-                dtype=dict.fromkeys(text, object),
-                skipinitialspace=True,
-                na_filter=False,  # "None" and "NA" may be categories
-                compression=None,
-            )
-
-    text = {index for index, name in enumerate(names) if name in as_text} | layout.text_columns
-    try:
-        frame = parse(text)
-        # Text that begins further down: read those columns again, so that each cell stays as it was typed.
-        if late := {index for index, dtype in enumerate(frame.dtypes) if dtype.kind not in "iuf"} - text:
-            text |= late
-            frame = parse(text)
-    except pd.errors.ParserError as error:
-        _refuse_ragged(layout.path, layout.separator)
-        raise InputError(f"{layout.path.name}: {str(error).strip()}. Is a quote left open?") from error
-
-    columns: dict[str, Column] = {}
-    for index, name in enumerate(names):
-        if index in text:
-            codes, levels = pd.factorize(frame[index].to_numpy())
-            columns[name] = Text(tuple(levels), codes).renamed([_tidy(level) for level in levels])
-        else:
-            columns[name] = frame[index].to_numpy(dtype=np.float64)
-    if isinstance(last := columns[names[-1]], Text) and "" in last.levels:
-        _refuse_ragged(layout.path, layout.separator)  # pandas pads a short row with empty cells
-    notes = () if layout.has_header else (f"no header: the columns are {names[0]} to {names[-1]}",)
-    return Table(columns, layout.locate, notes)
+    for name, column in table.columns.items():
+        if isinstance(column, Text) and any(bad := list(map(holds_rows, column.levels))):
+            row = min(column.codes.tolist().index(code) for code, is_bad in enumerate(bad) if is_bad)
+            raise InputError(f'{table.locate(row)}, column "{name}": a quote is left open. Close or remove it.')

@@ -1,10 +1,17 @@
 """Where the table lies in a grid of cells: its header, its rows and its columns."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 
-from optbench.data.columns import Table
-from optbench.data.rows import Column, Text, numbered_columns
+import numpy as np
+
+from optbench.data.cells import is_missing_number, tidy
+from optbench.data.readers.heading import SAMPLE_ROWS, Cells, find_heading, is_footer, rows_to_skip
+from optbench.data.rows import Column, Text
 from optbench.data.spec import DatasetSpec
+from optbench.data.table import Table
+from optbench.errors import InputError
 
 
 def table_in_grid(
@@ -19,9 +26,60 @@ def table_in_grid(
     A cell is a number or text: "" when empty, and ISO text for a date. `source` names the sheet in messages,
     and `locate` a row of `grid`. `known_names` are the training file's columns, when this is another file.
     """
-    has_header = spec.header is not False
-    names = [str(cell) for cell in grid[0]] if has_header else numbered_columns(len(grid[0]))
-    columns: dict[str, Column] = {
-        name: Text.of([str(row[index]) for row in grid[has_header:]]) for index, name in enumerate(names)
-    }
-    return Table(columns, lambda row: locate(row + has_header), has_header=has_header, source=source)
+    width = max(map(len, grid), default=0)
+
+    def cells(row: int) -> list[str]:
+        return [_spelled(cell) for cell in grid[row]] + [""] * (width - len(grid[row]))
+
+    skipped = rows_to_skip(cells(0), spec, known_names) if grid else 0
+    filled = [row for row in range(skipped, len(grid)) if any(map(_spelled, grid[row]))]
+    sample = [cells(row) for row in filled[:SAMPLE_ROWS]]
+    heading = find_heading(sample, spec, source, known_names)
+    rows, notes = filled[heading.first_row :], heading.notes()
+    while len(rows) > 1 and is_footer(cells(rows[-1]), sample[heading.first_row : len(rows) + heading.first_row - 1]):
+        notes.append(f"skipped the total or remark at {locate(rows.pop())}")
+    columns = [_column([grid[row][at] if at < len(grid[row]) else "" for row in rows]) for at in range(width)]
+    header = None if heading.header is None else sample[heading.header]
+    return named_table(header, columns, source, lambda row: locate(rows[row]), notes, known_names)
+
+
+def _spelled(cell: str | float) -> str:
+    return tidy(cell) if isinstance(cell, str) else str(cell).removesuffix(".0")
+
+
+def _column(cells: list[str | float]) -> Column:
+    if all(is_missing_number(cell.strip()) for cell in cells if isinstance(cell, str)) and not all(
+        isinstance(cell, str) for cell in cells
+    ):
+        return np.array([np.nan if isinstance(cell, str) else cell for cell in cells], dtype=np.float64)
+    # A fourth decimal keeps a true 1.234 from being taken for text with a thousands mark.
+    return Text.of([re.sub(r"(?<=\.\d{3})$", "0", _spelled(c)) if isinstance(c, float) else _spelled(c) for c in cells])
+
+
+def named_table(
+    header: Cells | None,
+    columns: Sequence[Column],
+    source: str,
+    locate: Callable[[int], str],
+    notes: Sequence[str],
+    known_names: Collection[str],
+) -> Table:
+    """Name the columns, and drop those with neither a name nor a cell."""
+    pairs = list(zip(header or [""] * len(columns), columns, strict=True))
+    by_position = header is None and len(known_names) - len(pairs) in (0, 1)  # here an empty column holds a place
+    if not by_position:
+        pairs = [(name, column) for name, column in pairs if name or not _is_blank(column)]
+    names = [name or f"col{index + 1}" for index, (name, _) in enumerate(pairs)]
+    if not names:
+        raise InputError(f"{source} has no rows.")
+    name, repeats = Counter(names).most_common(1)[0]
+    if repeats > 1:
+        raise InputError(f'{source} has {repeats} columns named "{name}". Give each a name of its own.')
+    if header is None:
+        notes = [*notes, f"no header: the columns are {names[0]} to {names[-1]}"]
+    named = {name: column for name, (_, column) in zip(names, pairs, strict=True)}
+    return Table(named, locate, tuple(notes), header is not None, source)
+
+
+def _is_blank(column: Column) -> bool:
+    return not any(map(tidy, column.present())) if isinstance(column, Text) else bool(np.isnan(column).all())

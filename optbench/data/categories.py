@@ -1,0 +1,53 @@
+"""The levels of a text column, and how other files' cells find them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from optbench.data.columns import in_sorted_order, is_number
+from optbench.data.rows import Text
+
+_EXACT_DIGITS = 15
+
+
+def _likeness(level: str) -> str | float:
+    return float(level) if len(level) <= _EXACT_DIGITS and is_number(level) else " ".join(level.split()).casefold()
+
+
+def match(column: Text, known: Sequence[str]) -> np.ndarray:
+    """Each row's position in `known`, or -1. Case, spaces and a number's spelling may differ."""
+    alike = {_likeness(level): level for level in known} | {level: level for level in known}
+    names = [level if alike.get(level) == level else alike.get(_likeness(level), level) for level in column.levels]
+    return column.renamed(names).index_in(known)
+
+
+@dataclass(frozen=True)
+class Categories:
+    """A missing cell is a level of its own if some training row has one, and else stands for `commonest`."""
+
+    levels: list[str]
+    commonest: int
+
+    @classmethod
+    def fit(cls, train: Text) -> Categories:
+        present = train.present()
+        levels = [""] * ("" in present) + in_sorted_order([level for level in present if level])
+        return cls(levels, int(np.bincount(train.index_in(levels)).argmax()))
+
+    @property
+    def indicated(self) -> list[str]:
+        """The levels that get a column: of two, only the later."""
+        return self.levels[1:] if len(self.levels) == 2 else self.levels
+
+    def positions(self, column: Text) -> np.ndarray:
+        """Each row's position in `levels`, or -1 for an unseen category."""
+        found = match(column, self.levels)
+        found[(found < 0) & column.missing()] = self.commonest
+        return found
+
+    def indicators(self, column: Text) -> np.ndarray:
+        """Each row's position in `indicated`; negative where it sets no indicator."""
+        return self.positions(column) - (len(self.levels) - len(self.indicated))

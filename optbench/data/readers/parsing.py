@@ -1,0 +1,121 @@
+"""The bulk of a delimited file, through Arrow: text to cells, and cells to plain numbers."""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from optbench.data.cells import tidy
+from optbench.data.numerals import decimal_marks, numeral
+from optbench.data.readers.heading import is_footer
+from optbench.data.readers.records import SPACES, Records
+from optbench.data.rows import Column, Text, numbered_columns
+from optbench.errors import InputError
+
+_GAPS = ["", "NA", "N/A", "#N/A", "?", "NaN", "nan", "null", "NULL"]  # the usual ones; others take the slow path
+_THOUSANDS_OR_DECIMALS = r"^[-+]?([1-9]\d{0,2}[.,]\d{3}|[^.,]*)$"
+
+
+def cells_of(body: Records, header: Sequence[str] | None, width: int) -> pa.Table:
+    """The rows that are not empty, as columns of strings."""
+    names = numbered_columns(width)
+    # Arrow knows neither aligned columns nor a quote that follows padding.
+    padded_quotes = b'"' in body.text and f'{body.separator} "'.encode() in body.text
+    if body.separator != SPACES and body.separator.isascii() and not padded_quotes:
+        start = sum(len(line.encode()) for line in islice(Records(body.text, "", SPACES).lines(), body.skipped))
+        try:
+            table = csv.read_csv(
+                pa.BufferReader(pa.py_buffer(body.text).slice(start)),
+                csv.ReadOptions(column_names=names, block_size=max(2**22, 2**10 * width)),
+                csv.ParseOptions(delimiter=body.separator, newlines_in_values=b'"' in body.text),
+                csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+            )
+        except pa.ArrowInvalid:
+            pass  # some row has other cells; the slower parser can name its line
+        else:
+            return _without_empty_rows(table)
+    rows = _even_rows(body, header, width)
+    batches = iter(lambda: list(islice(rows, 2**14)), [])
+    return pa.concat_tables(pa.table([_strings(c) for c in zip(*batch, strict=True)], names=names) for batch in batches)
+
+
+def _strings(cells: Sequence[str]) -> pa.Array:
+    """Built from buffers, since `pa.array` imports pandas."""
+    encoded = [cell.encode() for cell in cells]
+    ends = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    return pa.StringArray.from_buffers(len(cells), pa.py_buffer(ends), pa.py_buffer(b"".join(encoded)))
+
+
+def _even_rows(body: Records, header: Sequence[str] | None, width: int) -> Iterator[list[str]]:
+    """Rows may differ in their empty last cells, but in nothing else."""
+    needed = max((index + 1 for index, name in enumerate(header or ()) if name), default=width)
+    for line, cells in body:
+        fits = len(cells) >= needed and not any(map(tidy, cells[width:]))
+        if not fits and not (len(cells) == 1 and is_footer([tidy(cells[0])], [])):
+            raise InputError(
+                f"{body.source}, line {line} has {len(cells)} cell{'s' * (len(cells) > 1)}, but "
+                f"{'the header' if header else 'the first row'} has {width}. Give every row the same cells, "
+                "and close any open quote. If other lines stand above the table, set `skip_rows`."
+            )
+        yield cells[:width] + [""] * (width - len(cells))
+
+
+def _without_empty_rows(table: pa.Table) -> pa.Table:
+    empty = None
+    for column in table.columns:
+        blank = pc.match_substring_regex(column, r"^[\s\pZ\x00\x{200b}\x{200e}\x{200f}\x{feff}]*$")
+        empty = blank if empty is None else pc.and_(empty, blank)
+        if not pc.any(empty).as_py():
+            return table
+    return table.filter(pc.invert(empty))
+
+
+def last_row(cells: pa.Table) -> list[str]:
+    return [tidy(column[-1].as_py()) for column in cells.columns]
+
+
+def columns_of(cells: pa.Table, as_text: Collection[int], decimal: str | None) -> tuple[list[Column], frozenset[str]]:
+    """Numbers where a column can be read in one way only, else text; and the decimal marks of those numbers."""
+    read = [None if index in as_text else _plain_numbers(each, decimal) for index, each in enumerate(cells.columns)]
+    marks = frozenset(mark for each in read if each for mark in each[1])
+    return [each[0] if each else _text(column) for each, column in zip(read, cells.columns, strict=True)], marks
+
+
+def _plain_numbers(column: pa.ChunkedArray, decimal: str | None) -> tuple[np.ndarray, set[str]] | None:
+    head = [cell.strip() for cell in column.slice(0, 30).to_pylist()]
+    numerals = [numeral(cell) for cell in head if cell not in _GAPS]
+    if not all(numerals):
+        return None
+    marks = decimal_marks(numerals)
+    mark = decimal or ("," if any("," in cell for cell in head) else ".")
+    if mark == "," and pc.any(pc.match_substring(column, ".")).as_py():
+        return None
+    values = _floats(pc.replace_substring(column, ",", ".") if mark == "," else column)
+    if values is None:
+        return None
+    if not (marks or decimal) and pc.any(pc.match_substring(column, mark)).as_py():
+        if pc.all(pc.match_substring_regex(pc.ascii_trim_whitespace(column), _THOUSANDS_OR_DECIMALS)).as_py():
+            return None
+        marks = {mark}
+    return values, marks
+
+
+def _floats(column: pa.ChunkedArray) -> np.ndarray | None:
+    try:
+        numbers = pc.cast(column, pa.float64())
+    except pa.ArrowInvalid:
+        column = pc.ascii_trim_whitespace(column)
+        gaps = pc.is_in(column, _strings(_GAPS))
+        try:
+            numbers = pc.cast(pc.if_else(gaps, _strings(["nan"])[0], column), pa.float64())
+        except pa.ArrowInvalid:
+            return None
+    return np.from_dlpack(numbers.combine_chunks())
+
+
+def _text(column: pa.ChunkedArray) -> Text:
+    encoded = pc.dictionary_encode(column).combine_chunks()
+    return Text(tuple(encoded.dictionary.to_pylist()), np.array(np.from_dlpack(encoded.indices)))
