@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from optbench.data import kinds
-from optbench.data.categories import as_text, merged
 from optbench.data.cells import NUMBER, folded, in_sorted_order, is_missing, is_number
 from optbench.data.dataset import Task
 from optbench.data.dates import holds_dates, read_dates
@@ -15,6 +14,7 @@ from optbench.data.numerals import Numeral, decimal_marks, numeral, numerals_of,
 from optbench.data.rows import Column, Rows, Schema, Text, row_blocks
 from optbench.data.selection import aligned, chosen_features, matches, named, role_names, select_features, target_name
 from optbench.data.spec import DatasetSpec
+from optbench.data.spellings import as_text, merged
 from optbench.data.table import Table
 from optbench.errors import InputError
 
