@@ -1,35 +1,99 @@
-"""One reader a format. Each has `read(files, spec, task)`, which returns the rows of each file."""
+"""One reader a format, and the choice among them."""
 
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from optbench.data.columns import NUMBER
+import numpy as np
+
+from optbench.data.columns import NUMBER, Table, type_tables
 from optbench.data.dataset import Task
-from optbench.data.readers import delimited, libsvm, npz
+from optbench.data.readers import arff, delimited, libsvm, npz, openml, parquet, xlsx
+from optbench.data.readers.compression import unpacked
 from optbench.data.readers.file import File
-from optbench.data.rows import Rows
-from optbench.data.spec import DatasetSpec
+from optbench.data.rows import Rows, Schema, Text
+from optbench.data.spec import LAYOUT_KEYS, DatasetSpec
 from optbench.errors import InputError
 
-_READERS = {"csv": delimited.read, "libsvm": libsvm.read, "npz": npz.read}
-_LIBSVM_START = re.compile(rf"^[^\s:;]+[ \t]+(?:qid|\d+):{NUMBER}(?:[ \t]+\d+:|[ \t]*(?:#|\r?$))".encode(), re.M)
+_READERS = {"csv": delimited.read, "tsv": delimited.read, "libsvm": libsvm.read, "npz": npz.read}
+_TABLE_READERS = {"xlsx": xlsx.read_table, "parquet": parquet.read_table, "arff": arff.read_table}
+
+_COLUMN_KEYS = ("target", "categorical", "missing")
+_TEXT_KEYS = ("sep", "decimal", "thousands", "encoding", "header", "skip_rows", *_COLUMN_KEYS)
+_KEYS_OF_FORMAT = {
+    "csv": _TEXT_KEYS,
+    "tsv": _TEXT_KEYS,
+    "xlsx": ("sheet", "decimal", "thousands", "header", "skip_rows", *_COLUMN_KEYS),
+    "parquet": ("decimal", "thousands", *_COLUMN_KEYS),
+    "arff": ("encoding", *_COLUMN_KEYS),
+    "libsvm": ("encoding",),
+    "npz": (),
+}
+_FORMAT_OF_SUFFIX = {".csv": "csv", ".tsv": "csv", ".npz": "npz", ".parquet": "parquet", ".arff": "arff"}
+_FORMAT_OF_SUFFIX |= {".libsvm": "libsvm", ".svm": "libsvm", ".svmlight": "libsvm"}
+_ARFF_START = re.compile(r"^\s*@(?:relation|attribute)\s", re.I | re.M)
+_LIBSVM_LINE = re.compile(rf"^[ \t]*(?:[^\s:;#]+[ \t]+)?(?:qid|\d+):{NUMBER}(?:[ \t]+\d+:|[ \t]*(?:#|\r|$))", re.M)
 
 
-def read_files(files: Sequence[File], spec: DatasetSpec, task: Task) -> list[Rows]:
-    """Read the data file, and the test file if there is one, into rows with the same columns."""
+def read_files(files: Sequence[File], spec: DatasetSpec, task: Task, like: Schema | None = None) -> list[Rows]:
+    """Read the data file, and the test file if there is one, into rows with the same columns.
+
+    With `like`, the files hold new rows for a trained model, in any format, and need no target.
+    With no files, the rows come from OpenML.
+    """
+    if not files:
+        return [openml.read_openml(spec, task)]
+    formats = [format_of(file, spec) for file in files]
+    if like is None:
+        _refuse_unused_keys(spec, formats)
+    if len(set(formats)) == 1:
+        return _read(formats[0], files, spec, task, like)
+    results = _read(formats[0], files[:1], spec, task, like)
+    for name, file in zip(formats[1:], files[1:], strict=True):
+        results += _read(name, [file], spec, task, like or results[0].schema)
+        target = results[-1].target
+        if like is None and (not any(target.present()) if isinstance(target, Text) else np.isnan(target).all()):
+            raise InputError(f"{file.path.name} has no target. Give both files the same columns.", file.key)
+    return results
+
+
+def format_of(file: File, spec: DatasetSpec) -> str:
+    """The key `format` speaks for the data file, and for any other file that has its suffix."""
+    suffix = file.path.suffix.lower()
+    if spec.format and (spec.path is None or suffix == spec.path.suffix.lower()):
+        return spec.format
+    with file.blamed(), unpacked(file.path) as stream:
+        start = stream.read(2**16)
+    if start.startswith(b"PAR1") and b"\0" in start:
+        return "parquet"
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return "npz" if suffix == ".npz" or b".npy" in start[:100] else "xlsx"
+    return _text_format(file.path, start)
+
+
+def _text_format(path: Path, start: bytes) -> str:
+    if name := _FORMAT_OF_SUFFIX.get(path.suffix.lower()):
+        return name
+    text = start.decode("utf-8-sig", "replace")
+    return "arff" if _ARFF_START.search(text) else "libsvm" if _LIBSVM_LINE.search(text) else "csv"
+
+
+def _refuse_unused_keys(spec: DatasetSpec, formats: Sequence[str]) -> None:
+    used = {"format", *(key for name in formats for key in _KEYS_OF_FORMAT[name])}
+    for key in (*LAYOUT_KEYS, *_COLUMN_KEYS):
+        if key not in used and getattr(spec, key) not in (None, ()):
+            raise InputError(f"`{key}` does not apply to the {formats[0]} format. Remove it.", f"dataset.{key}")
+    if spec.role_columns and "target" not in _KEYS_OF_FORMAT[formats[0]]:
+        raise InputError(f"a split cannot follow a column in the {formats[0]} format. Use a table.", "dataset.split")
+
+
+def _read(name: str, files: Sequence[File], spec: DatasetSpec, task: Task, like: Schema | None) -> list[Rows]:
+    if name in _READERS:
+        return _READERS[name](files, spec, task, *([like] if like else []))
+    tables: list[Table] = []
+    for file in files:
+        with file.blamed():
+            known_names = like.names if like else tuple(tables[0].columns) if tables else ()
+            tables.append(_TABLE_READERS[name](file.path, spec, known_names))
     with files[0].blamed():
-        name = spec.format or _format_of(files[0].path)
-    for key in ("target", "header", "categorical"):
-        if name != "csv" and getattr(spec, key) not in (None, ()):
-            raise InputError(f"`{key}` does not apply to the {name} format. Remove it.", f"dataset.{key}")
-    return _READERS[name](files, spec, task)
-
-
-def _format_of(path: Path) -> str:
-    if path.suffix.lower() == ".npz":
-        return "npz"
-    if path.suffix.lower() in (".csv", ".tsv"):
-        return "csv"
-    with path.open("rb") as stream:
-        return "libsvm" if _LIBSVM_START.search(stream.read(2**16)) else "csv"
+        return type_tables(tables, spec, task, like)
