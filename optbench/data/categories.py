@@ -7,20 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from optbench.data.columns import in_sorted_order, is_number
+from optbench.data.cells import folded, in_sorted_order
 from optbench.data.rows import Text
-
-_EXACT_DIGITS = 15
-
-
-def _likeness(level: str) -> str | float:
-    return float(level) if len(level) <= _EXACT_DIGITS and is_number(level) else " ".join(level.split()).casefold()
 
 
 def match(column: Text, known: Sequence[str]) -> np.ndarray:
-    """Each row's position in `known`, or -1. Case, spaces and a number's spelling may differ."""
-    alike = {_likeness(level): level for level in known} | {level: level for level in known}
-    names = [level if alike.get(level) == level else alike.get(_likeness(level), level) for level in column.levels]
+    """Each row's position in `known`, or -1. Case and spaces may differ."""
+    exact, alike = set(known), {folded(level): level for level in known}
+    names = [level if level in exact else alike.get(folded(level), level) for level in column.levels]
     return column.renamed(names).index_in(known)
 
 

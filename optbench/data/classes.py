@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from optbench.data.columns import in_sorted_order, is_number
+from optbench.data.categories import match
+from optbench.data.cells import in_sorted_order, is_number
 from optbench.data.rows import Column, Text
 from optbench.errors import InputError, suggestion
 
@@ -23,7 +24,10 @@ def as_labels(target: Column) -> Text:
 
 def find_classes(labels: Text, positive: str | None) -> tuple[str, ...]:
     """The classes in sorted order, but with the positive one last."""
+    # Which spelling of "Yes" a file happens to show must not decide the positive class.
     classes = in_sorted_order(labels.present())
+    if not all(map(is_number, classes)):
+        classes.sort(key=str.casefold)
     if len(classes) < 2:
         message = f'the target has one class, "{classes[0]}", and a classifier needs two. Check `target`.'
         raise InputError(message, "dataset.target")
@@ -34,17 +38,20 @@ def find_classes(labels: Text, positive: str | None) -> tuple[str, ...]:
             "dataset.target",
         )
     if positive is not None:
-        if _spelling(positive) not in classes:
+        (index,) = match(Text.of([_spelling(positive)]), classes)
+        if index < 0:
             raise InputError(f'no row has the label "{positive}". {suggestion(positive, classes)}', "dataset.positive")
-        classes.sort(key=lambda name: name == _spelling(positive))
+        classes.append(classes.pop(index))
     return tuple(classes)
 
 
 def class_indices(target: Column, classes: Sequence[str]) -> np.ndarray:
     labels = as_labels(target)
-    indices = labels.index_in(classes)
+    indices = match(labels, classes)
     if indices.min() < 0:
         label = labels.levels[labels.codes[indices.argmin()]]
-        message = f'the test label "{label}" is not among the training labels. {suggestion(label, classes)}'
-        raise InputError(message, "dataset.test_path")
+        advice = suggestion(label, classes)
+        if (undotted := match(Text.of([label.rstrip(".")]), classes)[0]) >= 0:
+            advice = f'It is "{classes[undotted]}" with a dot at the end. Remove the dots from the test file\'s labels.'
+        raise InputError(f'the test label "{label}" is not among the training labels. {advice}', "dataset.test_path")
     return indices.astype(np.float64)

@@ -1,6 +1,7 @@
 """The stages in order: source, typed rows, split, preparation fitted on the training rows, transform."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import xxhash
@@ -8,53 +9,72 @@ import xxhash
 from optbench.data import synthetic
 from optbench.data.builtin import DATASETS
 from optbench.data.classes import as_labels, class_indices, find_classes
-from optbench.data.columns import select_features
 from optbench.data.dataset import Dataset, Part, Task
+from optbench.data.memory import require_room
 from optbench.data.preparation import Preparation
 from optbench.data.readers import read_files
 from optbench.data.readers.bundled import BUNDLED
 from optbench.data.readers.file import File
-from optbench.data.rows import Rows
-from optbench.data.spec import DatasetSpec
-from optbench.data.split import split_rows
+from optbench.data.readers.openml import read_openml
+from optbench.data.rows import Rows, missing_cells
+from optbench.data.selection import select_features
+from optbench.data.spec import LAYOUT_KEYS, DatasetSpec
+from optbench.data.split import PARTS, TRAIN, Fold
+from optbench.data.steering import assign_parts
 from optbench.data.summary import summarize
 from optbench.errors import InputError
 
-_PARTS = ("train", "validation", "test")
 _MODEL_OF_TASK = {"classification": "linear_classifier", "regression": "linear_regressor"}
 
 
-def load_dataset(spec: DatasetSpec, task: Task, intercept: bool) -> Dataset:
-    """Read, split and prepare one dataset. Bad input raises `InputError`, with the key at fault."""
+def load_dataset(
+    spec: DatasetSpec, task: Task, intercept: bool, *, fold: Fold | None = None, refit: bool = False
+) -> Dataset:
+    """Read, split and prepare one dataset. Bad input raises `InputError`, with the key at fault.
+
+    `fold=(k, K)` keeps the test rows, and validates on fold k of the rest, counted from 0. `refit` trains on
+    all rows; only a test file is still held out.
+    """
+    if fold and (refit or fold[1] < 2 or fold[0] not in range(fold[1])):
+        raise ValueError(f"fold must be (k, K) with 0 <= k < K and K >= 2, and without refit; not {fold}")
     try:
-        return _load(spec, task, intercept)
+        return _load(spec, task, intercept, fold, refit)
     except MemoryError as error:
         message = f"{spec.title} does not fit in memory. Use fewer rows or columns, or a sparse file."
         raise InputError(message, "dataset") from error
 
 
-def _load(spec: DatasetSpec, task: Task, intercept: bool) -> Dataset:
+def _load(spec: DatasetSpec, task: Task, intercept: bool, fold: Fold | None, refit: bool) -> Dataset:
     if task == "regression" and spec.positive is not None:
         raise InputError("`positive` applies only to a classifier. Remove it.", "dataset.positive")
     paths = {"dataset.path": spec.path, "dataset.test_path": spec.test_path}
     files = [File(path.expanduser().absolute(), key) for key, path in paths.items() if path]
-    parts, classes = _split(read_files(files, spec, task) if files else [_built_in(spec, task)], spec, task)
+    sources = read_files(files, spec, task) if files else [(read_openml if spec.openml else _built_in)(spec, task)]
+    untargeted = sum(int(missing_cells(rows.target).sum()) for rows in sources)
+    parts, classes = _split(sources, spec, task, fold, refit)
+    del sources  # a sparse matrix is copied as it is split
 
     generated = spec.name is not None and DATASETS[spec.name].is_generator
     if generated:
         for name in parts if spec.corrupt == "all" else ["train"]:
-            parts[name] = synthetic.corrupt(parts[name], spec, task, _PARTS.index(name))
+            parts[name] = synthetic.corrupt(parts[name], spec, task, PARTS.index(name))
 
     train = parts["train"]
     standardize = not (generated or train.is_sparse) if spec.standardize is None else spec.standardize
-    preparation = Preparation.fit(train, standardize=standardize, intercept=intercept, centre_target=not classes)
-    prepared = {
-        name: Part(
-            preparation.transform(rows, overwrite=True),
-            class_indices(rows.target, classes) if classes else np.asarray(rows.target) - preparation.target_offset,
-        )
+    preparation = replace(
+        Preparation.fit(
+            train, standardize=standardize, intercept=intercept, centre_target=not classes, degree=spec.polynomial
+        ),
+        reading=spec.model_dump(mode="json", include={"missing", *LAYOUT_KEYS}, exclude_defaults=True),
+    )
+    preparation.require_room(list(parts.values()))
+    targets = {
+        name: class_indices(rows.target, classes) if classes else np.asarray(rows.target) - preparation.target_offset
         for name, rows in parts.items()
     }
+    # The summary counts missing cells, which the transform then overwrites.
+    summary = tuple(summarize(spec, parts, targets, classes, preparation, standardize, untargeted))
+    prepared = {name: Part(preparation.transform(rows, overwrite=True), targets[name]) for name, rows in parts.items()}
     return Dataset(
         train=prepared["train"],
         validation=prepared.get("validation"),
@@ -63,7 +83,7 @@ def _load(spec: DatasetSpec, task: Task, intercept: bool) -> Dataset:
         preparation=preparation,
         digest=_digest(prepared),
         file_digests={str(file.path): file.digest() for file in files},
-        summary=tuple(summarize(spec, parts, classes, preparation, standardize)),
+        summary=summary,
     )
 
 
@@ -72,24 +92,41 @@ def _built_in(spec: DatasetSpec, task: Task) -> Rows:
     if dataset.task != task:
         message = f"{dataset.name} is a {dataset.task} dataset. Use `model: {_MODEL_OF_TASK[dataset.task]}`."
         raise InputError(message, "dataset.name")
-    return synthetic.generate(spec, task) if dataset.is_generator else select_features(BUNDLED[dataset.name](), spec)
+    if not dataset.is_generator:
+        return select_features(BUNDLED[dataset.name](), spec)
+    rows, width, sparsity = (spec.generator_settings[key] for key in ("rows", "features", "sparsity"))
+    stored = int(min(rows * width, 2**80) * (1 - sparsity)) if sparsity else None
+    require_room(rows, width, stored, "Lower `rows` or `features`.", "dataset.rows")
+    return synthetic.generate(spec, task)
 
 
-def _split(sources: list[Rows], spec: DatasetSpec, task: Task) -> tuple[dict[str, Rows], tuple[str, ...]]:
-    """The parts that have rows, and the classes, each of which has a training row."""
+def _split(
+    sources: list[Rows], spec: DatasetSpec, task: Task, fold: Fold | None, refit: bool
+) -> tuple[dict[str, Rows], tuple[str, ...]]:
+    """The parts that have rows, and the classes."""
     rows, *ready_made = sources
+    kept = _with_target(rows, "dataset.target")
     classes: tuple[str, ...] = ()
-    strata = np.zeros(len(rows), dtype=np.int8)
+    strata = np.zeros(len(kept), dtype=np.int8)
     if task == "classification":
-        labels = as_labels(rows.target)
+        labels = as_labels(rows.target[kept])
         classes, strata = find_classes(labels, spec.positive), labels.codes
-    validation = spec.split.validation if spec.split else 0
-    test = spec.split.test if spec.split and not ready_made else 0
-    divided = rows.divide(split_rows(strata, validation, test, spec.seed))
-    parts = {name: part for name, part in zip(_PARTS, divided, strict=True) if len(part)}
-    if ready_made:
-        parts["test"] = ready_made[0]
+    assigned = np.full(len(kept), TRAIN) if refit else assign_parts(rows, kept, strata, spec, fold)
+    if classes and len(trained := labels[assigned == TRAIN].present()) < 2:
+        message = f'the split leaves one class, "{trained[0]}", in the training rows. Split another way.'
+        raise InputError(message, "dataset.split")
+    divided = rows.divide([kept[assigned == part] for part in range(len(PARTS))])
+    parts = {name: part for name, part in zip(PARTS, divided, strict=True) if len(part)}
+    for test in ready_made:
+        (parts["test"],) = test.divide([_with_target(test, "dataset.test_path")])
     return parts, classes
+
+
+def _with_target(rows: Rows, key: str) -> np.ndarray:
+    kept = np.flatnonzero(~missing_cells(rows.target))
+    if not len(kept):
+        raise InputError("no row has a value for the target. For new rows, use `optbench predict`.", key)
+    return kept
 
 
 def _digest(parts: Mapping[str, Part]) -> str:

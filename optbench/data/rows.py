@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -43,13 +42,20 @@ class Text:
         """The levels that some row has."""
         return [self.levels[code] for code in np.flatnonzero(np.bincount(self.codes))]
 
+    def missing(self) -> np.ndarray:
+        return self.index_in([""]) == 0
+
     def index_in(self, known: Sequence[str]) -> np.ndarray:
         """Each row's position in `known`, or -1."""
         position = {level: index for index, level in enumerate(known)}
-        return np.array([position.get(level, -1) for level in self.levels])[self.codes]
+        return np.array([position.get(level, -1) for level in self.levels], dtype=int)[self.codes]
 
 
 Column: TypeAlias = np.ndarray | Text
+
+
+def missing_cells(column: Column) -> np.ndarray:
+    return column.missing() if isinstance(column, Text) else np.isnan(column)
 
 
 @dataclass(frozen=True)
@@ -65,12 +71,9 @@ class Schema:
     index_base: int | None = None  # of a LIBSVM file
     ids: tuple[str, ...] = ()  # left out as row names; rows read by this schema carry them in `extras`, as text
 
-    def to_json(self) -> str:
-        return json.dumps(asdict(self), ensure_ascii=False)
-
     @classmethod
-    def from_json(cls, text: str) -> Schema:
-        state: dict[str, Any] = json.loads(text)
+    def from_state(cls, state: dict[str, Any]) -> Schema:
+        """From its fields as JSON gives them back."""
         return cls(**state | {key: tuple(value) for key, value in state.items() if isinstance(value, list)})
 
 
@@ -104,13 +107,14 @@ class Rows:
         return not isinstance(self.numbers, np.ndarray)
 
     def divide(self, parts: Sequence[np.ndarray]) -> list[Rows]:
-        """The rows of each part. Dense rows are regrouped in place, so `self` is spent afterwards."""
+        """The rows of each part, whose numbers rise. Dense rows are regrouped in place, so `self` is spent."""
         if self.is_sparse:
             matrices = [self.numbers if len(part) == len(self) else self.numbers[part] for part in parts]
         else:
+            numbers = np.require(self.numbers, np.float64, ["C", "W"])
             if max(map(len, parts)) < len(self):
-                _reorder(self.numbers, np.concatenate(parts))
-            matrices = np.split(self.numbers, np.cumsum([len(part) for part in parts[:-1]], dtype=int))
+                _reorder(numbers, np.concatenate(parts))
+            matrices = np.split(numbers, np.cumsum([len(part) for part in parts]))[:-1]
         return [
             replace(
                 self,
@@ -127,7 +131,7 @@ def _reorder(matrix: np.ndarray, order: np.ndarray) -> None:
     """A strip of columns at a time, so that the copy is an eighth of a wide matrix."""
     width = max(8, matrix.shape[1] // 8)
     for start in range(0, matrix.shape[1], width):
-        matrix[:, start : start + width] = matrix[order, start : start + width]
+        matrix[: len(order), start : start + width] = matrix[order, start : start + width]
 
 
 def row_blocks(matrix: np.ndarray) -> Iterator[slice]:

@@ -17,6 +17,7 @@ class Loss(Named):
     bounds_zero_one: bool  # on labels ±1, with default parameters
     squashed: bool  # the formula's f is tanh(score)
     trainable: bool
+    probability_scale: float | None  # c, if the loss is least where sigmoid(c · score) is the positive class's chance
 
 
 LOSSES: Catalog[Loss] = Catalog("loss")
@@ -32,6 +33,7 @@ def loss(
     squashed: bool = False,
     trainable: bool = True,
     logarithmic: bool = False,
+    probability_scale: float | None = None,
     **defaults: float | Parameter,
 ) -> Callable[[Callable[..., Any]], Loss]:
     """Declare `function(f, y, *parameters) -> (value, slope, curvature)` as a loss.
@@ -52,6 +54,7 @@ def loss(
                 bounds_zero_one=bounds_zero_one,
                 squashed=squashed,
                 trainable=trainable,
+                probability_scale=probability_scale,
             )
         )
 

@@ -26,7 +26,7 @@ def hinge(f: float, y: float) -> Derivatives:
     return (shortfall, -y, 0.0) if shortfall > 0 else (0.0, 0.0, 0.0)
 
 
-@loss(kind="margin", formula="log₂(1 + e^(−fy))", bounds_zero_one=True, logarithmic=True)
+@loss(kind="margin", formula="log₂(1 + e^(−fy))", bounds_zero_one=True, logarithmic=True, probability_scale=1)
 def logistic(f: float, y: float) -> Derivatives:
     """Logistic regression's loss. Only in base 2 does it bound 0-1."""
     value, slope, curvature = softplus(-f * y)
@@ -39,6 +39,7 @@ def logistic(f: float, y: float) -> Derivatives:
     bounds_zero_one=True,
     logarithmic=True,
     squashed=True,
+    probability_scale=2,
 )
 def cross_entropy(f: float, y: float) -> Derivatives:
     """The logistic loss at twice the margin."""
@@ -47,7 +48,7 @@ def cross_entropy(f: float, y: float) -> Derivatives:
     return value, -2 * y * slope, 4 * curvature
 
 
-@loss(kind="margin", formula="e^(−fy)", bounds_zero_one=True)
+@loss(kind="margin", formula="e^(−fy)", bounds_zero_one=True, probability_scale=2)
 def exponential(f: float, y: float) -> Derivatives:
     """AdaBoost's loss: one badly wrong row can outweigh all the others."""
     value = exp(-f * y)

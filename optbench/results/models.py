@@ -3,10 +3,12 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from zipfile import BadZipFile
 
 import numpy as np
 
 from optbench.data.preparation import Preparation
+from optbench.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -38,3 +40,14 @@ def write_model(folder: Path, run: str, model: Model) -> None:
         preparation=np.bytes_(model.preparation.to_json().encode()),
         loss=json.dumps({"name": model.loss, **model.loss_parameters}),
     )
+
+
+def read_model(folder: Path, run: str) -> Model:
+    path = model_path(folder, run)
+    try:
+        with path.open("rb") as stream, np.load(stream) as stored:
+            loss = json.loads(stored["loss"].item())
+            preparation = Preparation.from_json(stored["preparation"].item().decode())
+            return Model(stored["trained"], preparation, tuple(stored["classes"].tolist()), loss.pop("name"), loss)
+    except (OSError, EOFError, ValueError, KeyError, TypeError, BadZipFile) as error:
+        raise InputError(f"{path} is missing or damaged. Run its config again.") from error

@@ -1,0 +1,36 @@
+"""Refuse a matrix that cannot fit, before the system kills the process for trying."""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from optbench.errors import InputError
+
+_CONTAINER_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
+_MOST_SPARSE_CELLS = 2**31 - 1  # the kernels index with int32
+_BYTES_A_ROW = 48  # the target, and the split's row numbers
+_BYTES_A_COLUMN = 200  # its name, scaling and weights
+
+
+def memory_limit() -> int:
+    """The bytes of this machine, or of its container. Windows needs no limit, since it never overcommits."""
+    limits = [sys.maxsize]
+    if sys.platform != "win32":
+        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):
+            limits.append(int(path.read_text()))
+    return min(limits)
+
+
+def require_room(rows: int, width: int, stored: int | None, advice: str, key: str) -> None:
+    """`stored` counts the non-zeros of a sparse matrix, which is copied once as it is split."""
+    cells = 8 * rows * width if stored is None else 24 * stored
+    needed, limit = cells + _BYTES_A_ROW * rows + _BYTES_A_COLUMN * width, memory_limit()
+    shape = f"{rows:,} rows × {width:,} features"
+    if needed > limit:
+        sizes = f"they need {needed // 10**8 / 10:,.1f} GB, and there are {limit / 1e9:,.1f} GB"
+        raise InputError(f"{shape} do not fit in memory: {sizes}. {advice}", key)
+    if stored is not None and max(stored, width) > _MOST_SPARSE_CELLS:
+        raise InputError(f"{shape} are over 2 billion numbers, the most for a sparse matrix. {advice}", key)
