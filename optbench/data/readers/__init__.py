@@ -4,15 +4,15 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
-from optbench.data.columns import NUMBER, Table, type_tables
+from optbench.data.cells import NUMBER
+from optbench.data.columns import type_tables
 from optbench.data.dataset import Task
-from optbench.data.readers import arff, delimited, libsvm, npz, openml, parquet, xlsx
+from optbench.data.readers import arff, delimited, libsvm, npz, parquet, xlsx
 from optbench.data.readers.compression import unpacked
 from optbench.data.readers.file import File
-from optbench.data.rows import Rows, Schema, Text
+from optbench.data.rows import Rows, Schema, missing_cells
 from optbench.data.spec import LAYOUT_KEYS, DatasetSpec
+from optbench.data.table import Table
 from optbench.errors import InputError
 
 _READERS = {"csv": delimited.read, "tsv": delimited.read, "libsvm": libsvm.read, "npz": npz.read}
@@ -39,10 +39,7 @@ def read_files(files: Sequence[File], spec: DatasetSpec, task: Task, like: Schem
     """Read the data file, and the test file if there is one, into rows with the same columns.
 
     With `like`, the files hold new rows for a trained model, in any format, and need no target.
-    With no files, the rows come from OpenML.
     """
-    if not files:
-        return [openml.read_openml(spec, task)]
     formats = [format_of(file, spec) for file in files]
     if like is None:
         _refuse_unused_keys(spec, formats)
@@ -51,8 +48,7 @@ def read_files(files: Sequence[File], spec: DatasetSpec, task: Task, like: Schem
     results = _read(formats[0], files[:1], spec, task, like)
     for name, file in zip(formats[1:], files[1:], strict=True):
         results += _read(name, [file], spec, task, like or results[0].schema)
-        target = results[-1].target
-        if like is None and (not any(target.present()) if isinstance(target, Text) else np.isnan(target).all()):
+        if like is None and missing_cells(results[-1].target).all():
             raise InputError(f"{file.path.name} has no target. Give both files the same columns.", file.key)
     return results
 
@@ -74,7 +70,7 @@ def format_of(file: File, spec: DatasetSpec) -> str:
 def _text_format(path: Path, start: bytes) -> str:
     if name := _FORMAT_OF_SUFFIX.get(path.suffix.lower()):
         return name
-    text = start.decode("utf-8-sig", "replace")
+    text = start.replace(b"\0", b"").decode("ascii", "ignore")  # both formats are told by ASCII, in any encoding
     return "arff" if _ARFF_START.search(text) else "libsvm" if _LIBSVM_LINE.search(text) else "csv"
 
 
@@ -89,11 +85,11 @@ def _refuse_unused_keys(spec: DatasetSpec, formats: Sequence[str]) -> None:
 
 def _read(name: str, files: Sequence[File], spec: DatasetSpec, task: Task, like: Schema | None) -> list[Rows]:
     if name in _READERS:
-        return _READERS[name](files, spec, task, *([like] if like else []))
+        return _READERS[name](files, spec, task, like)
     tables: list[Table] = []
     for file in files:
         with file.blamed():
             known_names = like.names if like else tuple(tables[0].columns) if tables else ()
-            tables.append(_TABLE_READERS[name](file.path, spec, known_names))
+            tables.append(_TABLE_READERS[name](file, spec, known_names))
     with files[0].blamed():
         return type_tables(tables, spec, task, like)

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from optbench.data.columns import Table, is_number
-from optbench.data.readers.compression import unpacked
+from optbench.data.cells import is_number, tidy
+from optbench.data.readers.file import File
 from optbench.data.rows import Column, Text
 from optbench.data.spec import DatasetSpec
+from optbench.data.table import Table
 from optbench.errors import InputError
 
 MOST_CELLS = 200_000_000
@@ -22,6 +23,7 @@ _CELLS = re.compile(rf"(?:^|(?<=,))((?:\s*+(?:\d++\s++)?(?:{_QUOTED}))?[^,]*+)")
 _SPACED_CELLS = re.compile(rf"{_QUOTED}|\S+").findall
 _PAIR = re.compile(r"\s*(\d{1,9})\s+(\S.*)").fullmatch
 _IS_QUOTED = re.compile(_QUOTED).fullmatch
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _NUMERIC = ("numeric", "real", "integer")
 
 
@@ -36,8 +38,10 @@ class _Attribute:
         return "0" if self.kind in _NUMERIC else repr(self.levels[0]) if self.levels else "?"
 
 
-def read_table(path: Path, spec: DatasetSpec, known_names: Collection[str] = ()) -> Table:
-    lines = _lines(path, spec)
+def read_table(file: File, spec: DatasetSpec, known_names: Collection[str] = ()) -> Table:
+    path = file.path
+    text, notes = file.utf8(spec.encoding)
+    lines = _lines(text)
     attributes = _header(path, lines)
     body = list(lines)
     if not body:
@@ -52,18 +56,18 @@ def read_table(path: Path, spec: DatasetSpec, known_names: Collection[str] = ())
         for (name, attribute), cells in zip(attributes.items(), zip(*rows, strict=True), strict=True)
     }
     nominal = frozenset(name for name, attribute in attributes.items() if attribute.kind == "nominal")
-    return Table(columns, places.__getitem__, source=path.name, categorical=nominal)
+    return Table(columns, places.__getitem__, tuple(notes), source=path.name, categorical=nominal)
 
 
-def declared_kind(path: Path, spec: DatasetSpec, name: str) -> str | None:
+def declared_kind(file: File, spec: DatasetSpec, name: str) -> str | None:
     """One of "numeric", "nominal", "string" and "date"."""
-    attribute = _header(path, _lines(path, spec)).get(name)
+    attribute = _header(file.path, _lines(file.utf8(spec.encoding)[0])).get(name)
     return None if attribute is None else "numeric" if attribute.kind in _NUMERIC else attribute.kind
 
 
-def _lines(path: Path, spec: DatasetSpec) -> Iterator[tuple[int, str]]:
+def _lines(text: bytes) -> Iterator[tuple[int, str]]:
     """Each line that says something, with its number and without its comment."""
-    with unpacked(path) as packed, io.TextIOWrapper(packed, spec.encoding or "utf-8-sig") as stream:
+    with io.TextIOWrapper(io.BytesIO(text), "utf-8") as stream:
         for number, line in enumerate(stream, 1):
             if "%" in line and (content := _BEFORE_COMMENT(line)):
                 line = content[0]
@@ -125,8 +129,8 @@ def _sparse_row(line: str, defaults: list[str], place: str) -> list[str]:
 def _unquoted(cell: str) -> str:
     cell = cell.strip()
     if not _IS_QUOTED(cell):
-        return cell
-    return re.sub(r"\\(.)", lambda match: {"n": "\n", "t": "\t", "r": "\r"}.get(match[1], match[1]), cell[1:-1]).strip()
+        return tidy(cell)
+    return tidy(re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), cell[1:-1]))
 
 
 def _column(name: str, attribute: _Attribute, cells: Text, places: Sequence[str]) -> Column:

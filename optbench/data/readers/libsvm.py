@@ -8,9 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from optbench.data.columns import NUMBER
+from optbench.data.cells import NUMBER
 from optbench.data.dataset import Task
-from optbench.data.readers.compression import unpacked
 from optbench.data.readers.file import File
 from optbench.data.readers.matrix import rows_like, training_rows, unnamed_features
 from optbench.data.rows import Rows, Schema, numbered_columns, sparse_rows
@@ -41,7 +40,7 @@ def read(files: Sequence[File], spec: DatasetSpec, task: Task, like: Schema | No
     parsed = []
     for file in files:
         with file.blamed():
-            parsed.append(_parse(file.path, spec, needs_labels=like is None))
+            parsed.append(_parse(file, spec, needs_labels=like is None))
     base = min(int(entries.indices.min(initial=1)) for entries in parsed)
     width = max(int(entries.indices.max(initial=base)) for entries in parsed) + 1 - base
     columns = () if like else numbered_columns(width, base)
@@ -96,10 +95,9 @@ def _rows(entries: _Entries, base: int, columns: tuple[str, ...]) -> Rows:
     )
 
 
-def _parse(path: Path, spec: DatasetSpec, needs_labels: bool) -> _Entries:
-    blocks = []
-    # Only comments can hold anything but ASCII, so a byte that does not decode is harmless or refused below.
-    with unpacked(path) as packed, io.TextIOWrapper(packed, spec.encoding or "utf-8-sig", "replace") as stream:
+def _parse(file: File, spec: DatasetSpec, needs_labels: bool) -> _Entries:
+    path, blocks = file.path, []
+    with io.TextIOWrapper(io.BytesIO(file.utf8(spec.encoding)[0]), "utf-8") as stream:
         first_line = 1
         while lines := stream.readlines(2**20):
             blocks.append(_parse_block(path, lines, first_line, needs_labels))

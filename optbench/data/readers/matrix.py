@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from optbench.data.columns import select_features
 from optbench.data.rows import Rows, Schema
+from optbench.data.selection import select_features
 from optbench.data.spec import DatasetSpec
 from optbench.errors import InputError
 

@@ -2,27 +2,28 @@
 
 from collections import Counter
 from collections.abc import Collection
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from optbench.data.columns import Table
+from optbench.data.cells import tidy
+from optbench.data.readers.file import File
 from optbench.data.rows import Column, Text
 from optbench.data.spec import DatasetSpec
+from optbench.data.table import Table
 from optbench.errors import InputError
 
 
-def read_table(path: Path, spec: DatasetSpec, known_names: Collection[str] = ()) -> Table:
+def read_table(file: File, spec: DatasetSpec, known_names: Collection[str] = ()) -> Table:
     import pyarrow as pa
     from pyarrow import parquet
 
-    with path.open("rb") as stream:
+    with file.path.open("rb") as stream:
         try:
             table = parquet.ParquetFile(stream).read()
-            return table_of_arrow(table, path.name)
+            return table_of_arrow(table, file.path.name)
         except (pa.ArrowException, OSError) as error:
-            raise InputError(f"cannot read {path.name} as Parquet: {error} Save it again.") from error
+            raise InputError(f"cannot read {file.path.name} as Parquet: {error} Save it again.") from error
 
 
 def table_of_arrow(table: Any, source: str) -> Table:
@@ -30,7 +31,7 @@ def table_of_arrow(table: Any, source: str) -> Table:
 
     if not table.num_rows or not table.num_columns:
         raise InputError(f"{source} has no rows.")
-    names = [name.strip() for name in table.column_names]
+    names = [tidy(name) for name in table.column_names]
     name, repeats = Counter(names).most_common(1)[0]
     if repeats > 1:
         raise InputError(f'{source} has {repeats} columns named "{name}". Give each a name of its own.')
@@ -73,5 +74,5 @@ def _column(column: Any) -> Column:
 
 def _cell(value: Any) -> str:
     if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace").strip()
-    return "" if value is None else value.isoformat() if hasattr(value, "isoformat") else str(value).strip()
+        return tidy(value.decode(errors="backslashreplace"))
+    return "" if value is None else value.isoformat() if hasattr(value, "isoformat") else tidy(str(value))

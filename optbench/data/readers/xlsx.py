@@ -6,15 +6,17 @@ from datetime import date, time, timedelta
 from pathlib import Path
 from typing import Any
 
-from optbench.data.columns import Table
+from optbench.data.readers.file import File
 from optbench.data.readers.grid import table_in_grid
 from optbench.data.spec import DatasetSpec
+from optbench.data.table import Table
 from optbench.errors import InputError, suggestion
 
 
-def read_table(path: Path, spec: DatasetSpec, known_names: Collection[str] = ()) -> Table:
+def read_table(file: File, spec: DatasetSpec, known_names: Collection[str] = ()) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook
 
+    path = file.path
     try:
         with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
             name, sheet = _choose(book, path, spec.sheet, is_training=not known_names)

@@ -1,0 +1,1 @@
+"""From a data file to a first config: what `optbench init` finds out and writes."""
