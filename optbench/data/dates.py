@@ -1,6 +1,7 @@
 """Dates and times of day, as days since 1970."""
 
 import re
+from collections.abc import Sequence
 from datetime import date
 
 import numpy as np
@@ -23,30 +24,38 @@ _DAYS = [
     rf"(?:[a-z]+, )?(?P<day>\d\d?)\.?[- ]?{_MONTH_NAME}[-, ]*{_YEAR}",
     rf"(?:[a-z]+, )?{_MONTH_NAME}[- ](?:(?P<day>\d\d?)(?:st|nd|rd|th)?,? )?(?P<year>\d{{4}})",
 ]
-_FORMS = [
-    *(re.compile(rf"{day}(?:(?:t|,? ){_TIME})?", re.IGNORECASE) for day in _DAYS),
-    re.compile(rf"(?=\d+(?::|\.\d+\.)){_TIME}", re.IGNORECASE),
-]
+_DATE_FORMS = [re.compile(rf"{day}(?:(?:t|,? ){_TIME})?", re.IGNORECASE) for day in _DAYS]
+_TIME_FORMS = [re.compile(rf"(?=\d+(?::|\.\d+\.)){_TIME}", re.IGNORECASE)]
 _EPOCH = date(1970, 1, 1).toordinal()
 _Parts = dict[str, str | None]
 
 
-def _parts(cell: str) -> _Parts | None:
-    return next((match.groupdict() for form in _FORMS if (match := form.fullmatch(cell))), None)
+def _moments(cells: Sequence[str]) -> np.ndarray:
+    """Each cell with the day first and with the month first. 10.11.12 is a time if more cells are times than dates."""
+
+    def read(cell: str, forms: list[re.Pattern[str]]) -> tuple[float, float]:
+        found = (_both_orders(match.groupdict()) for form in forms if (match := form.fullmatch(cell)))
+        return next(found, (np.nan, np.nan))
+
+    readings = (np.array([read(cell, forms) for cell in cells]).reshape(-1, 2) for forms in (_DATE_FORMS, _TIME_FORMS))
+    return max(readings, key=_count_read)
+
+
+def _count_read(moments: np.ndarray) -> int:
+    return int(np.isfinite(moments).any(axis=1).sum())
 
 
 def holds_dates(column: Text) -> bool:
     """Whether most of the different cells are dates or times of day."""
     sample = [level for level in column.levels[:: len(column.levels) // 200 + 1] if not is_missing_number(level)]
-    readable = [parts for parts in map(_parts, sample) if parts and not np.isnan(_both_orders(parts)).all()]
-    return 2 * len(readable) > len(sample)
+    return 2 * _count_read(_moments(sample)) > len(sample)
 
 
 def read_dates(table: Table, name: str, column: Text) -> np.ndarray:
     """Each row's days since 1970, or NaN. The whole column settles whether the day or the month comes first."""
     advice = "Write dates like 2024-01-31"
     filled = np.array([not is_missing_number(level) for level in column.levels])
-    days = np.array([_both_orders(parts) if (parts := _parts(level)) else (np.nan,) * 2 for level in column.levels])
+    days = _moments(column.levels)
     unread = np.isnan(days) & filled[:, None]
     if unread.all(axis=1).any():
         raise table.fault(name, unread.all(axis=1).tolist(), f"is not a date. {advice}")

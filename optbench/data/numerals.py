@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,7 @@ class Numeral(NamedTuple):
     unit: str = ""
 
 
+@lru_cache(maxsize=2**12)  # the first rows are looked at many times
 def numeral(cell: str) -> Numeral | None:
     if is_number(cell) and not (cell[-4:-3] == "." and len(cell) <= 8):
         return Numeral(float(cell), None if "." in cell else float(cell))

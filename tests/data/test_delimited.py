@@ -48,7 +48,10 @@ def short(value):
         *(module.compress(CLEAN.encode()) for module in (gzip, bz2, lzma)),
         *(CLEAN.replace("\n", end) for end in ("\r\n", "\r", "\n\n", "\n  \n", ",\n", "\n,,\n")),
         *(CLEAN.replace(",", separator) for separator in (";", "\t", "|", " , ", "   ", ",,", "，")),
-        *(title + CLEAN for title in ("Sales\n", "Sales,,\n,,\n", "# a\n# b, c\n", "sep=,\n", "From:,lab,\n", "# ")),
+        *(
+            title + CLEAN
+            for title in ("Sales\n", "Sales,,\n,,\n", "# a\n# b, c\n", "sep=,\n", "From:,lab,\n", "# a\n# b\n", "# ")
+        ),
         *(CLEAN + foot for foot in ("Total,,\n", "Source: lab\n", "(3 rows)\n")),
         *(CLEAN.replace("2000", number) for number in ('"2,000.0"', "2e3", "２０００", "$2000", "2 000", "2'000")),
         *(CLEAN.replace("-3", number) for number in ("(3)", "−3", "3-")),

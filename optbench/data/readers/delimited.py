@@ -11,6 +11,7 @@ from optbench.data.cells import folded, is_number, tidy
 from optbench.data.columns import type_tables
 from optbench.data.dataset import Task
 from optbench.data.numerals import stated_decimal
+from optbench.data.readers.decoding import Utf8, decoded
 from optbench.data.readers.file import File
 from optbench.data.readers.grid import named_table
 from optbench.data.readers.heading import SAMPLE_ROWS, Cells, find_heading, is_footer, rows_to_skip
@@ -52,20 +53,22 @@ def read_table(file: File, spec: DatasetSpec, known_names: Sequence[str] = (), a
     """A file's columns. Those in `as_typed`, or in `categorical`, stay text even if they hold only numbers."""
     from optbench.data.readers import parsing
 
-    text, notes = file.utf8(spec.encoding)
+    text, notes = decoded(file.path, spec.encoding)
     layout = _inspect(text, file.path.name, spec, known_names)
     notes += layout.notes
-    cells = parsing.cells_of(layout.body, layout.header, len(layout.header or layout.sample[0]))
+    width = len(layout.header or layout.sample[0])
+    groups = [spec.split.group] if spec.split and spec.split.group else []
+    text_columns = _positions([*as_typed, *spec.categorical, *groups], layout.header, known_names, width)
+    plain = {} if stated_decimal(spec) == "," else parsing.plain_types(layout.sample, width, text_columns)
+    cells = parsing.cells_of(layout.body, layout.header, width, plain)
     while len(cells) > 1 and is_footer(parsing.last_row(cells), layout.sample[: len(cells) - 1]):
         cells = cells.slice(0, len(cells) - 1)
         notes.append(f"skipped a total or remark below the {len(cells):,} rows")
 
-    groups = [spec.split.group] if spec.split and spec.split.group else []
-    text_columns = _positions([*as_typed, *spec.categorical, *groups], layout.header, known_names, cells.num_columns)
     usual_decimal = None if layout.body.separator == ";" else "."
     columns, marks = parsing.columns_of(cells, text_columns, stated_decimal(spec))
     table = named_table(layout.header, columns, file.path.name, layout.locate, notes, known_names)
-    _refuse_open_quotes(table, layout.body.separator, len(columns))
+    _refuse_open_quotes(table, layout.body.separator, width)
     if len(table.columns) < 2 and not known_names:
         raise InputError(f"{table.source} has one column. Set `sep` to what separates its cells.")
     return replace(table, decimal_marks=marks, usual_decimal=usual_decimal)
@@ -80,7 +83,7 @@ def _positions(asked: Collection[str], header: Cells | None, known_names: Sequen
     return {index for names in namings for index, name in enumerate(names) if folded(name) in keys}
 
 
-def _inspect(text: bytes, source: str, spec: DatasetSpec, known_names: Collection[str]) -> _Layout:
+def _inspect(text: Utf8, source: str, spec: DatasetSpec, known_names: Collection[str]) -> _Layout:
     first_line = next(Records(text, source, SPACES).lines(), "").strip()
     skipped = rows_to_skip(re.split(r'"?\s*[,;|\s]\s*"?', first_line.strip('"')), spec, known_names)
     if announced := re.fullmatch(r'"?sep=(.)"?', first_line):  # as Excel reads it
@@ -92,7 +95,8 @@ def _inspect(text: bytes, source: str, spec: DatasetSpec, known_names: Collectio
     else:
         separator = find_separator(text, source, skipped)
     if separator in ";\t|" and first_line.rstrip(",").endswith(separator) and first_line.endswith(","):
-        text = re.sub(rb",+(?=[\r\n])", b"", text)  # padding, from being saved again as if commas separated it
+        # Padding, from being saved again as if commas separated it.
+        text = Utf8(re.sub(rb"(?<!,),++(?![^\r\n])", b"", b"".join(text.blocks())))
 
     records = Records(text, source, separator, skipped)
     head = records.head(SAMPLE_ROWS)

@@ -68,7 +68,7 @@ def _filled(cells: Cells) -> int:
 
 def _numeric_columns(rows: Sequence[Cells], width: int) -> list[int]:
     def is_numeric(index: int) -> bool:
-        cells = [row[index] for row in rows[:30] if index < len(row) and not is_missing_number(row[index])]
+        cells = [row[index] for row in rows[:20] if index < len(row) and not is_missing_number(row[index])]
         return 2 * sum(numeral(cell) is not None for cell in cells) > len(cells)
 
     return [index for index in range(width) if is_numeric(index)]
@@ -93,7 +93,7 @@ def _below_titles(rows: Sequence[Cells]) -> int:
     usual = sorted(map(_filled, rows[len(rows) // 2 :]))[(len(rows) - 1) // 4]
     for top, cells in enumerate(rows[:-1]):
         if 2 * _filled(cells) <= usual or (_filled(cells) == 1 < usual):
-            if len(cells) == len(rows[top + 1]) and cells[-1] and not _is_all_words(rows[top + 1 :]):
+            if len(cells) == len(rows[top + 1]) and not cells[0] and cells[-1] and not _is_all_words(rows[top + 1 :]):
                 return top  # a header such as ",y"
             continue
         below = rows[top + 1]
@@ -137,6 +137,8 @@ def _has_header(rows: Sequence[Cells], spec: DatasetSpec, source: str, known_nam
         return _names_known(first, known_names) or (_is_all_words(rows) and len(rows) > 1)
     if spec.header is not None:
         return spec.header
+    if _is_all_words(rows) and _words_over_numbers(rows) > 2:
+        return True
     words_recur = []
     for index, top in enumerate(first):
         below = [folded(row[index]) for row in rows[1:] if index < len(row)] if _is_word(top) else []

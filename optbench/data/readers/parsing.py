@@ -1,6 +1,8 @@
 """The bulk of a delimited file, through Arrow: text to cells, and cells to plain numbers."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -8,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from optbench.data.cells import tidy
+from optbench.data.cells import is_number, tidy
 from optbench.data.numerals import decimal_marks, numeral
 from optbench.data.readers.heading import is_footer
 from optbench.data.readers.records import SPACES, Records
@@ -19,27 +21,47 @@ _GAPS = ["", "NA", "N/A", "#N/A", "?", "NaN", "nan", "null", "NULL"]  # the usua
 _THOUSANDS_OR_DECIMALS = r"^[-+]?([1-9]\d{0,2}[.,]\d{3}|[^.,]*)$"
 
 
-def cells_of(body: Records, header: Sequence[str] | None, width: int) -> pa.Table:
-    """The rows that are not empty, as columns of strings."""
+def plain_types(sample: Sequence[Sequence[str]], width: int, as_text: Collection[int]) -> dict[int, pa.DataType]:
+    """The columns that begin as whole numbers, or with an undoubted decimal point. Arrow checks the rest of each."""
+    types = {}
+    for index in set(range(width)).difference(as_text):
+        cells = [row[index] if index < len(row) else "" for row in sample]
+        if all(cell.removeprefix("-").isdigit() for cell in cells):
+            types[index] = pa.int64()
+        elif all(map(is_number, cells)) and decimal_marks(map(numeral, cells[:20])):
+            types[index] = pa.float64()
+    return types
+
+
+def cells_of(body: Records, header: Sequence[str] | None, width: int, plain: dict[int, pa.DataType]) -> pa.Table:
+    """The rows that are not empty. Columns have their `plain` types if every cell fits, and else are strings."""
     names = numbered_columns(width)
+    quoted = '"' in body.text
     # Arrow knows neither aligned columns nor a quote that follows padding.
-    padded_quotes = b'"' in body.text and f'{body.separator} "'.encode() in body.text
-    if body.separator != SPACES and body.separator.isascii() and not padded_quotes:
-        start = sum(len(line.encode()) for line in islice(Records(body.text, "", SPACES).lines(), body.skipped))
-        try:
-            table = csv.read_csv(
-                pa.BufferReader(pa.py_buffer(body.text).slice(start)),
-                csv.ReadOptions(column_names=names, block_size=max(2**22, 2**10 * width)),
-                csv.ParseOptions(delimiter=body.separator, newlines_in_values=b'"' in body.text),
-                csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-            )
-        except pa.ArrowInvalid:
-            pass  # some row has other cells; the slower parser can name its line
-        else:
-            return _without_empty_rows(table)
+    if body.separator != SPACES and body.separator.isascii() and not (quoted and f'{body.separator} "' in body.text):
+        for types in [plain, {}] if plain else [{}]:
+            with suppress(pa.ArrowInvalid):  # of a ragged row, the slower parser can name the line
+                table = _parse(body, {name: types.get(at, pa.string()) for at, name in enumerate(names)}, quoted)
+                return table if types else _without_empty_rows(table)
     rows = _even_rows(body, header, width)
     batches = iter(lambda: list(islice(rows, 2**14)), [])
     return pa.concat_tables(pa.table([_strings(c) for c in zip(*batch, strict=True)], names=names) for batch in batches)
+
+
+def _parse(body: Records, types: dict[str, pa.DataType], quoted: bool) -> pa.Table:
+    content = body.text.content
+    with body.text.open() as stream:
+        start = stream.tell() + sum(
+            len(line.encode()) for line in islice(replace(body, skipped=0).lines(), body.skipped)
+        )
+    with pa.BufferReader(content) if isinstance(content, bytes) else pa.OSFile(str(content)) as source:
+        source.seek(start)
+        return csv.read_csv(
+            source,
+            csv.ReadOptions(column_names=list(types), block_size=max(2**20, 2**12 * len(types))),
+            csv.ParseOptions(delimiter=body.separator, newlines_in_values=quoted),
+            csv.ConvertOptions(column_types=types, null_values=[], check_utf8=False),
+        )
 
 
 def _strings(cells: Sequence[str]) -> pa.Array:
@@ -74,7 +96,7 @@ def _without_empty_rows(table: pa.Table) -> pa.Table:
 
 
 def last_row(cells: pa.Table) -> list[str]:
-    return [tidy(column[-1].as_py()) for column in cells.columns]
+    return [tidy(str(column[-1].as_py())) for column in cells.columns]
 
 
 def columns_of(cells: pa.Table, as_text: Collection[int], decimal: str | None) -> tuple[list[Column], frozenset[str]]:
@@ -85,6 +107,9 @@ def columns_of(cells: pa.Table, as_text: Collection[int], decimal: str | None) -
 
 
 def _plain_numbers(column: pa.ChunkedArray, decimal: str | None) -> tuple[np.ndarray, set[str]] | None:
+    if column.type != pa.string():
+        values = np.concatenate([np.from_dlpack(chunk) for chunk in column.chunks], dtype=np.float64)
+        return values, {"."} if column.type == pa.float64() else set()
     head = [cell.strip() for cell in column.slice(0, 30).to_pylist()]
     numerals = [numeral(cell) for cell in head if cell not in _GAPS]
     if not all(numerals):

@@ -10,6 +10,7 @@ from itertools import islice
 
 from optbench.data.cells import is_number, tidy
 from optbench.data.numerals import numeral
+from optbench.data.readers.decoding import Utf8
 from optbench.errors import InputError
 
 SPACES = " "
@@ -25,13 +26,14 @@ _LONGEST_CELL = 2**26
 class Records:
     """UTF-8 text, read from the line after `skipped`."""
 
-    text: bytes
+    text: Utf8
     source: str
     separator: str
     skipped: int = 0
 
     def lines(self) -> Iterator[str]:
-        return islice(io.TextIOWrapper(io.BytesIO(self.text), "utf-8", newline=""), self.skipped, None)
+        with io.TextIOWrapper(self.text.open(), "utf-8", newline="") as stream:
+            yield from islice(stream, self.skipped, None)
 
     def __iter__(self) -> Iterator[tuple[int, list[str]]]:
         """The first line's number and the cells, as typed, of each row that is not empty."""
@@ -67,9 +69,9 @@ def stated_separator(stated: str) -> str:
     return separator
 
 
-def find_separator(text: bytes, source: str, skipped: int) -> str:
+def find_separator(text: Utf8, source: str, skipped: int) -> str:
     """The separator that gives the most rows the same number of cells."""
-    start = "".join(islice(Records(text, source, SPACES, skipped).lines(), 60)).encode()
+    start = Utf8("".join(islice(Records(text, source, SPACES, skipped).lines(), 60)).encode())
     samples = {each: [cells for _, cells in Records(start, source, each)] for each in _SEPARATORS + SPACES}
 
     def agreeing(separator: str) -> int:
