@@ -22,7 +22,8 @@ def init(
 
     keys = overrides or []
     if data is not None and data.startswith("dataset.") and "=" in data:  # as in dataset.openml=61, with no file
-        data, keys = None, [data, *keys]
+        keys = [data, *keys]
+        data = None
     draft = start(None if data is None else Path(data), target, keys)
     for remark in draft.remarks:
         err.print(remark)

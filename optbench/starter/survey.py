@@ -55,7 +55,7 @@ def survey(spec: DatasetSpec) -> Survey:
         task, reason = "classification", "the target holds labels"
     else:
         task, reason = task_of_numbers(rows.target, name)
-    labels = as_labels(rows.target)
+    labels = _labels(rows.target)
     return Survey(
         task=task,
         reason=reason,
@@ -75,12 +75,12 @@ def _read(files: list[File], spec: DatasetSpec) -> Rows:
     listed = {name.casefold() for name in spec.categorical}
     if spec.positive is not None or (spec.target or "").casefold() in listed:
         rows = _rows(files, spec, "classification")
-        return replace(rows, target=as_labels(rows.target))
+        return replace(rows, target=_labels(rows.target))
     try:
         return _rows(files, spec, "regression")
     except InputError as error:
         rows = _rows(files, spec, "classification")
-        labels = as_labels(rows.target)
+        labels = _labels(rows.target)
         numeric = np.array([numeral(level) is not None for level in labels.levels])[labels.codes]
         # One mistyped number must not turn a column of amounts into classes.
         if len(labels.present()) > 2 and 2 * numeric.sum() > len(labels):
@@ -89,13 +89,19 @@ def _read(files: list[File], spec: DatasetSpec) -> Rows:
         return replace(rows, target=labels)
 
 
+def _labels(target: Column) -> Text:
+    """With "" for a missing one, in a column of numbers too."""
+    labels = as_labels(target)
+    return labels.renamed(["" if level == "nan" else level for level in labels.levels])
+
+
 def _rows(files: list[File], spec: DatasetSpec, task: Task) -> Rows:
     return read_files(files, spec, task)[0] if files else read_openml(spec, task)
 
 
 def _refuse_unusable_target(rows: Rows, spec: DatasetSpec) -> None:
     name, target = rows.schema.target, rows.target
-    values = [level for level in as_labels(target).present() if level]
+    values = [level for level in _labels(target).present() if level]
     is_guess = spec.target is None and name is not None
     if len(values) < 2:
         fault = f'is "{values[0]}" in every row' if values else "is empty"

@@ -67,6 +67,7 @@ def read(tmp_path):
 SAME_TABLE = {
     "sheet": workbook(data=GRID),
     "sheet with a title": workbook(data=[["Sales"], [], *([None, *row] for row in GRID)]),
+    "sheet after notes": workbook(notes=[["Read me"], ["Prices are net."]], data=GRID),
     "merged cells": workbook("B3:B4", data=GRID),
     "error cell": workbook(data=[*GRID[:2], ["#DIV/0!", "blue", "4"], GRID[3]]),
     "parquet": FRAME.to_parquet(),

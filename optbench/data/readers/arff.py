@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from optbench.data.cells import is_number, tidy
+from optbench.data.readers.decoding import Utf8, decoded
 from optbench.data.readers.file import File
 from optbench.data.rows import Column, Text
 from optbench.data.spec import DatasetSpec
@@ -40,7 +41,7 @@ class _Attribute:
 
 def read_table(file: File, spec: DatasetSpec, known_names: Collection[str] = ()) -> Table:
     path = file.path
-    text, notes = file.utf8(spec.encoding)
+    text, notes = decoded(file.path, spec.encoding)
     lines = _lines(text)
     attributes = _header(path, lines)
     body = list(lines)
@@ -61,13 +62,13 @@ def read_table(file: File, spec: DatasetSpec, known_names: Collection[str] = ())
 
 def declared_kind(file: File, spec: DatasetSpec, name: str) -> str | None:
     """One of "numeric", "nominal", "string" and "date"."""
-    attribute = _header(file.path, _lines(file.utf8(spec.encoding)[0])).get(name)
+    attribute = _header(file.path, _lines(decoded(file.path, spec.encoding)[0])).get(name)
     return None if attribute is None else "numeric" if attribute.kind in _NUMERIC else attribute.kind
 
 
-def _lines(text: bytes) -> Iterator[tuple[int, str]]:
+def _lines(text: Utf8) -> Iterator[tuple[int, str]]:
     """Each line that says something, with its number and without its comment."""
-    with io.TextIOWrapper(io.BytesIO(text), "utf-8") as stream:
+    with io.TextIOWrapper(text.open(), "utf-8") as stream:
         for number, line in enumerate(stream, 1):
             if "%" in line and (content := _BEFORE_COMMENT(line)):
                 line = content[0]

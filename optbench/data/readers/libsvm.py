@@ -10,6 +10,7 @@ import numpy as np
 
 from optbench.data.cells import NUMBER
 from optbench.data.dataset import Task
+from optbench.data.readers.decoding import decoded
 from optbench.data.readers.file import File
 from optbench.data.readers.matrix import rows_like, training_rows, unnamed_features
 from optbench.data.rows import Rows, Schema, numbered_columns, sparse_rows
@@ -97,7 +98,7 @@ def _rows(entries: _Entries, base: int, columns: tuple[str, ...]) -> Rows:
 
 def _parse(file: File, spec: DatasetSpec, needs_labels: bool) -> _Entries:
     path, blocks = file.path, []
-    with io.TextIOWrapper(io.BytesIO(file.utf8(spec.encoding)[0]), "utf-8") as stream:
+    with io.TextIOWrapper(decoded(path, spec.encoding)[0].open(), "utf-8") as stream:
         first_line = 1
         while lines := stream.readlines(2**20):
             blocks.append(_parse_block(path, lines, first_line, needs_labels))

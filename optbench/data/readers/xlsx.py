@@ -35,7 +35,7 @@ def read_table(file: File, spec: DatasetSpec, known_names: Collection[str] = ())
 
 
 def _choose(book: Any, path: Path, wanted: str | None, is_training: bool) -> tuple[str, Any]:
-    """The sheet that was asked for, or else the only visible one with cells."""
+    """The sheet that was asked for, or else the only visible one that can hold a table."""
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
     worksheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
@@ -43,19 +43,29 @@ def _choose(book: Any, path: Path, wanted: str | None, is_training: bool) -> tup
     if wanted is not None:
         for name in names:
             if name.strip().casefold() == wanted.strip().casefold():
-                if not (sheet := book.get_sheet_by_name(name)).height:
+                if not (sheet := _sheet(book, name)).height:
                     raise InputError(f'sheet "{name}" of {path.name} is empty. Choose another.', "dataset.sheet")
                 return name, sheet
         if is_training:  # a workbook of new rows need not name its one sheet alike
             raise InputError(f'{path.name} has no sheet "{wanted}". {suggestion(wanted, names)}', "dataset.sheet")
     visible = [sheet.name for sheet in worksheets if sheet.visible == SheetVisibleEnum.Visible]
-    filled = {name: sheet for name in visible if (sheet := book.get_sheet_by_name(name)).height}
+    filled = {name: sheet for name in visible if (sheet := _sheet(book, name)).height}
     if not filled:
         raise InputError(f"{path.name} is empty.")
+    filled = {name: sheet for name, sheet in filled.items() if sheet.width > 1} or filled  # notes take one column
     if len(filled) > 1:
         sizes = ", ".join(f'"{name}" ({sheet.height:,} rows)' for name, sheet in filled.items())
         raise InputError(f"{path.name} has several sheets: {sizes}. Set `sheet` to one of them.", "dataset.sheet")
     return filled.popitem()
+
+
+def _sheet(book: Any, name: str) -> Any:
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # OpenDocument
+        return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _cell(value: Any) -> str | float:
