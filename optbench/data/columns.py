@@ -50,9 +50,8 @@ class _Typing:
         if not table.columns or not len(table):
             raise InputError(f"{table.source} has no rows.")
         self.spec = spec
-        self.markers = [
-            each.point if each.point is not None else each.comma for each in map(numeral, spec.missing) if each
-        ]
+        listed = [each for each in map(numeral, spec.missing) if each]
+        self.markers = [each.comma or 0.0 if each.point is None else each.point for each in listed]
         self.table = replace(table, columns={name: self._blanked(column) for name, column in table.columns.items()})
         self.columns = self.table.columns
         self._numerals: dict[str, list[Numeral | None]] = {}

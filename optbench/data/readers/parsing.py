@@ -108,8 +108,8 @@ def columns_of(cells: pa.Table, as_text: Collection[int], decimal: str | None) -
 
 def _plain_numbers(column: pa.ChunkedArray, decimal: str | None) -> tuple[np.ndarray, set[str]] | None:
     if column.type != pa.string():
-        values = np.concatenate([np.from_dlpack(chunk) for chunk in column.chunks], dtype=np.float64)
-        return values, {"."} if column.type == pa.float64() else set()
+        parsed = np.from_dlpack(column.cast(pa.float64(), safe=False).combine_chunks())
+        return parsed, {"."} if column.type == pa.float64() else set()
     head = [cell.strip() for cell in column.slice(0, 30).to_pylist()]
     numerals = [numeral(cell) for cell in head if cell not in _GAPS]
     if not all(numerals):
