@@ -152,9 +152,9 @@ def _read_rows(
     keys = {key: value for key, value in trained.items() if same_file or key == "missing"}
     keys |= _overridden_keys(data, overrides)
     spec = DatasetSpec(path=file.path, **keys)
-    task = "classification" if model.classes else "regression"
     try:
-        (rows,) = read_files([file], spec, task, like=model.preparation.schema)
+        # The target goes unused. Read as labels, it may hold anything, such as "TBD".
+        (rows,) = read_files([file], spec, "classification", like=model.preparation.schema)
     except InputError as error:
         raise InputError(f"{error}{_unapplied(trained, keys, ' ')}") from error
     return rows, [note] if (note := _unapplied(trained, keys, "")) else []

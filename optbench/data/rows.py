@@ -112,8 +112,8 @@ class Rows:
             matrices = [self.numbers if len(part) == len(self) else self.numbers[part] for part in parts]
         else:
             numbers = np.require(self.numbers, np.float64, ["C", "W"])
-            if max(map(len, parts)) < len(self):
-                _reorder(numbers, np.concatenate(parts))
+            if len(parts[0]) < len(self):
+                _reorder(numbers, parts[0], np.concatenate(parts)[len(parts[0]) :])
             matrices = np.split(numbers, np.cumsum([len(part) for part in parts]))[:-1]
         return [
             replace(
@@ -127,11 +127,17 @@ class Rows:
         ]
 
 
-def _reorder(matrix: np.ndarray, order: np.ndarray) -> None:
-    """A strip of columns at a time, so that the copy is an eighth of a wide matrix."""
-    width = max(8, matrix.shape[1] // 8)
-    for start in range(0, matrix.shape[1], width):
-        matrix[: len(order), start : start + width] = matrix[order, start : start + width]
+def _reorder(matrix: np.ndarray, first: np.ndarray, others: np.ndarray) -> None:
+    """Move the `first` rows, whose numbers rise, to the top, and put the `others` below them.
+
+    A rising row only ever moves up, so only the others need a copy: of half the columns at a time.
+    """
+    for half in np.array_split(matrix, 2, axis=1):
+        aside, top = half[others], half[: len(first)]
+        for block in row_blocks(top):
+            top[block] = half[first[block]]
+        half[len(first) : len(first) + len(others)] = aside
+        del aside
 
 
 def row_blocks(matrix: np.ndarray) -> Iterator[slice]:

@@ -37,9 +37,8 @@ def test_new_rows_are_scored_as_the_stored_coefficients_say(run, predict, table,
     run(dataset={"path": "train.csv", "missing": [-999], "split": "none"}, loss=loss)
     Path("new.csv").write_text("town;other;id;x\nROME;1;=a;70\nParis;2;007;30\nLima;3;c;-999\n")
     found, stored = predict("new.csv"), np.load("results/trial/models/sgd-seed0.npz")
-    score = (
-        np.array([[70, 0, 0, 1], [30, 0, 0, 0], [table["x"].mean(), 1, 0, 0]]) @ stored["coef"] + stored["intercept"]
-    )
+    X = np.array([[70, 0, 0, 1], [30, 0, 0, 0], [table["x"].mean(), 1, 0, 0]])
+    score = X @ stored["coef"] + stored["intercept"]
     assert_allclose(found["score"], score)
     assert list(found["prediction"]) == ["sick" if each > 0 else "healthy" for each in score]
     assert list(found["id"]) == ["'=a", "007", "c"]
@@ -56,6 +55,8 @@ def test_the_best_problem_predicts_and_repeats_its_training_error(run, predict, 
     for arguments, row in [((), best), (("--run", metrics["run"][1]), metrics.iloc[1])]:
         errors = predict("train.csv", *arguments)["prediction"] - table["x"]
         assert np.sqrt((errors**2).mean()) == pytest.approx(row["test_rmse"])
+    table.assign(x="TBD").to_csv("new.csv", index=False)
+    assert predict("new.csv").equals(predict("train.csv"))
 
 
 def test_several_datasets_need_a_run(run, predict, table):
@@ -95,8 +96,8 @@ def test_several_outputs_predict_the_largest():
 def test_predicting_does_not_load_numba(run, table):
     run(dataset="train.csv")
     script = (
-        "import sys; from optbench.cli.app import app; "
-        "app(['predict', 'trial', 'train.csv', 'dataset.sep=,'], standalone_mode=False); "
+        "import sys; from pathlib import Path; from optbench.cli.predict import predict; "
+        "predict(Path('trial'), Path('train.csv'), ['dataset.sep=,']); "
         "sys.exit('numba' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)

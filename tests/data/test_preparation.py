@@ -90,7 +90,7 @@ def test_held_out_rows_teach_nothing(load_text):
 
 
 def test_features_stay_with_their_targets_through_the_split(load_text):
-    data = load_text("".join(f"{f'{row},' * 20}{row}\n" for row in range(50)), task="regression", split={})
+    data = load_text("".join(f"{f'{2 * row},' * 20}{2 * row}\n" for row in range(5000)), task="regression", split={})
     for part in data.train, data.validation, data.test:
         assert_array_equal(part.X, np.tile(part.y[:, None], 20))
         assert part.X.flags.c_contiguous
