@@ -74,7 +74,8 @@ class Schema:
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Schema:
         """From its fields as JSON gives them back."""
-        return cls(**state | {key: tuple(value) for key, value in state.items() if isinstance(value, list)})
+        state = {key: tuple(value) if isinstance(value, list) else value for key, value in state.items()}
+        return cls(**state)
 
 
 def _row_number(row: int) -> str:

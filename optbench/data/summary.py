@@ -95,7 +95,7 @@ def _classes(classes: Sequence[str], targets: Mapping[str, np.ndarray]) -> Itera
     for name, y in targets.items():
         absent = np.flatnonzero(np.bincount(y.astype(int), minlength=len(classes)) == 0)
         if absent.size:
-            yield f"no {name} row has the class " + _some([f'"{classes[index]}"' for index in absent])
+            yield f"no {name} row has the class " + _some([f'"{classes[index]}"' for index in absent.tolist()])
 
 
 def _scaling(preparation: Preparation) -> Iterator[str]:
