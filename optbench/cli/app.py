@@ -5,8 +5,10 @@ import sys
 import typer
 
 from optbench.cli.compare import compare
+from optbench.cli.init import init
 from optbench.cli.listing import list_names
 from optbench.cli.plot_losses import plot_losses
+from optbench.cli.predict import predict
 from optbench.cli.run import run
 from optbench.errors import InputError
 
@@ -20,6 +22,8 @@ app = typer.Typer(
 app.command()(run)
 app.command()(compare)
 app.command()(plot_losses)
+app.command()(init)
+app.command()(predict)
 app.command("list")(list_names)
 
 
