@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from numba import types
+from numpy.typing import ArrayLike
 
 from optbench.kernels import vector_math  # noqa: F401 (installs the compiled exp)
 from optbench.kernels.cache import callback
@@ -49,16 +50,25 @@ class CompiledLoss:
         """Of a C function (scores, targets, out, size, outputs, constants), for kernels to call."""
         return int(_compile(self.declared, order).address)
 
-    def values(self, scores: np.ndarray, targets: np.ndarray | float) -> np.ndarray:
+    def values(self, scores: np.ndarray, targets: ArrayLike) -> np.ndarray:
         return self._apply(VALUE, scores, targets)
 
-    def slopes(self, scores: np.ndarray, targets: np.ndarray | float) -> np.ndarray:
+    def slopes(self, scores: np.ndarray, targets: ArrayLike) -> np.ndarray:
         return self._apply(SLOPE, scores, targets)
 
-    def curvatures(self, scores: np.ndarray, targets: np.ndarray | float) -> np.ndarray:
+    def curvatures(self, scores: np.ndarray, targets: ArrayLike) -> np.ndarray:
         return self._apply(CURVATURE, scores, targets)
 
-    def _apply(self, order: int, scores: np.ndarray, targets: np.ndarray | float) -> np.ndarray:
+    def kinks(self, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        assert self.declared.kinks
+        return self.declared.kinks(targets, *self.constants[1:])
+
+    @property
+    def never_reaches_zero(self) -> bool:
+        """Whether ever larger margins keep paying, so that separable rows have no best weights."""
+        return self.declared.kind != "residual" and bool(self.slopes(np.array([[50.0, 0.0]]), [1.0, -1.0])[0, 0] < 0)
+
+    def _apply(self, order: int, scores: np.ndarray, targets: ArrayLike) -> np.ndarray:
         """The last axis of `scores` runs over a row's outputs; `targets` is broadcast to its shape."""
         scores = np.ascontiguousarray(scores, dtype=np.float64)
         targets = np.ascontiguousarray(np.broadcast_to(targets, scores.shape), dtype=np.float64)

@@ -17,6 +17,7 @@ class Loss(Named):
     bounds_zero_one: bool  # on labels ±1, with default parameters
     squashed: bool  # the formula's f is tanh(score)
     trainable: bool
+    kinks: Callable[..., tuple[Any, Any]] | None
     probability_scale: float | None  # c, if the loss is least where sigmoid(c · score) is the positive class's chance
 
 
@@ -32,6 +33,7 @@ def loss(
     bounds_zero_one: bool = False,
     squashed: bool = False,
     trainable: bool = True,
+    kinks: Callable[..., tuple[Any, Any]] | None = None,
     logarithmic: bool = False,
     probability_scale: float | None = None,
     **defaults: float | Parameter,
@@ -39,6 +41,8 @@ def loss(
     """Declare `function(f, y, *parameters) -> (value, slope, curvature)` as a loss.
 
     Every loss takes `scale`. A `logarithmic` one is written with natural logarithms, and takes `base`.
+    A loss that is zero between two scores and linear on either side gives them as `kinks(y, *parameters)`,
+    which lets its optimum be certified.
     """
     common: dict[str, float | Parameter] = {"base": Parameter(2.0, 1)} if logarithmic else {}
 
@@ -54,6 +58,7 @@ def loss(
                 bounds_zero_one=bounds_zero_one,
                 squashed=squashed,
                 trainable=trainable,
+                kinks=kinks,
                 probability_scale=probability_scale,
             )
         )

@@ -19,7 +19,7 @@ def zero_one(f: float, y: float) -> Derivatives:
     return (1.0 if f * y <= 0 else 0.0), 0.0, 0.0
 
 
-@loss(kind="margin", formula="max(0, 1 − fy)", smooth=False, bounds_zero_one=True)
+@loss(kind="margin", formula="max(0, 1 − fy)", smooth=False, bounds_zero_one=True, kinks=lambda y: (y, y))
 def hinge(f: float, y: float) -> Derivatives:
     """The support vector machine's loss: the tightest convex upper bound of 0-1."""
     shortfall = 1 - f * y
@@ -62,7 +62,7 @@ def squared(f: float, y: float) -> Derivatives:
     return r * r, 2 * r, 2.0
 
 
-@loss(kind="residual", formula="|r|", smooth=False, bounds_zero_one=True)
+@loss(kind="residual", formula="|r|", smooth=False, bounds_zero_one=True, kinks=lambda y: (y, y))
 def absolute(f: float, y: float) -> Derivatives:
     """Fits the median, and resists outliers."""
     r = f - y

@@ -1,4 +1,4 @@
-"""The function that optimizers minimise: mean loss + (l2/2)·‖w‖².
+"""The function that optimizers minimise: mean loss + (l2/2)·‖w‖² + l1·‖w‖₁, with w within bounds.
 
 Weights are shaped (outputs, features + 1). The last column is the intercept, which is never penalised and stays
 zero in a model without one.
@@ -56,6 +56,19 @@ class Objective:
     loss: CompiledLoss
     l2: float = 0.0
     intercept: bool = True
+    l1: float = 0.0
+    low: float = -np.inf
+    high: float = np.inf
+
+    @property
+    def bounded(self) -> bool:
+        return self.low > -np.inf or self.high < np.inf
+
+    def initial(self) -> np.ndarray:
+        """Where every run begins: at zero, or as near to it as the bounds allow."""
+        weights = np.zeros(self.shape)
+        weights[:, :-1] = np.clip(0.0, self.low, self.high)
+        return weights
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -74,14 +87,15 @@ class Objective:
 
     @cached_property
     def start(self) -> float:
-        """The objective at zero weights, where every run begins."""
-        return self.value(np.zeros(self.shape))
+        return self.value(self.initial())
 
     def values(self, stack: np.ndarray) -> np.ndarray:
         """The objective of each in a stack of weights; NaN where a weight is not finite."""
         with np.errstate(all="ignore"):
             coef = stack[:, :, :-1]
             values = self.train.mean_losses(self.loss, stack) + self.l2 / 2 * np.einsum("sij,sij->s", coef, coef)
+            if self.l1:
+                values += self.l1 * np.abs(coef).sum(axis=(1, 2))
         return np.where(np.isfinite(stack).all(axis=(1, 2)), values, np.nan)
 
     def value(self, weights: np.ndarray) -> float:
@@ -94,4 +108,6 @@ class Objective:
             if value != self.loss.declared.defaults[name]
         ]
         text = f"mean {self.loss.declared.name} loss" + (f" ({', '.join(changed)})" if changed else "")
-        return text + (f" + ({self.l2:.4g}/2)·‖w‖²" if self.l2 else "")
+        text += f" + ({self.l2:.4g}/2)·‖w‖²" if self.l2 else ""
+        text += f" + {self.l1:.4g}·‖w‖₁" if self.l1 else ""
+        return text + (f", with w in [{self.low:g}, {self.high:g}]" if self.bounded else "")

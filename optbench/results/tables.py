@@ -1,10 +1,11 @@
 """The stored results of one experiment, as they are held in memory."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 FORMAT = 1
@@ -13,10 +14,15 @@ TRIAL_COLUMNS = [
     *("problem", "optimizer", "trial", "stage", "lr", "settings", "seed"),
     *("status", "objective", "validation_loss", "score", "chosen"),
 ]
+OPTIMUM_COLUMNS = ["problem", "optimum", "lower_bound", "status", "note"]
+TABLES = ("metrics", "curves", "trials", "optima", "references", "folds")
 TEXT_COLUMNS = [
     *("run", "problem", "dataset", "model", "loss", "optimizer", "method"),
-    *("status", "settings", "stage", "edge", "note"),
+    *("status", "settings", "stage", "edge", "note", "reference"),
 ]
+
+# (problem, entry, score) -> how much each group of held-out rows moves the entry's mean score.
+Influences = dict[tuple[str, str, str], np.ndarray]
 
 
 def metric_columns(scores: Sequence[str]) -> list[str]:
@@ -39,8 +45,10 @@ class Problem:
     task: str  # classification or regression
     loss: str
     l2: float
+    l1: float
+    bounds: list[float | None] | None
     objective: str  # its formula, in one line
-    start: float  # the objective at zero weights
+    start: float  # the objective where every run begins
     epochs: int
     goal: str  # objective or validation: decides tuning and rank
     varied: dict[str, Any]  # dotted config key -> value, where the experiment's problems differ
@@ -58,4 +66,8 @@ class Results:
     trials: pd.DataFrame
     config: str  # the resolved YAML
     provenance: dict[str, Any]
+    optima: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=OPTIMUM_COLUMNS))
+    references: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["problem", "reference"]))
+    folds: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["problem", "optimizer", "fold"]))
+    influences: Influences = field(default_factory=dict)
     folder: Path | None = None

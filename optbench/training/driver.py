@@ -100,7 +100,7 @@ def train(
     stepper = RuleStepper(objective, optimizer, settings, training, seed, stop)
 
     recorder = _Recorder(objective, validation, len(settings))
-    recorder.add(weights := np.zeros((1, len(settings), *objective.shape)))
+    recorder.add(weights := np.tile(objective.initial(), (1, len(settings), 1, 1)))
     epochs, passes, seconds = [0], [0.0], [0.0]
     stretches = stepper.stretches(curve_checkpoints(training.epochs) if checkpoints is None else checkpoints)
     while True:

@@ -20,7 +20,7 @@ _BLOCK_BYTES = 1 << 15  # of rows scored at a time, so that they are still in ca
 def _run(data: Any, loss: Any, rule: Any, lanes: Any, scratch: Any, steps: Any, snapshots: Any) -> None:
     rows, targets, row_weights = data
     slopes_of, loss_constants = loss
-    apply_rule, penalised = rule
+    apply_rule, penalised, l1, low, high = rule
     weights, gradient, state, constants, rates = lanes
     order, kept, batch_size, first_step, factors, stop = steps
     n, outputs = targets.shape
@@ -28,7 +28,7 @@ def _run(data: Any, loss: Any, rule: Any, lanes: Any, scratch: Any, steps: Any, 
     columns = lane_count * outputs
     scores, labels, slopes = at(scratch, 0), at(scratch, block * columns), at(scratch, 2 * block * columns)
 
-    step, snapshot = 0, at(snapshots, 0)
+    step, snapshot, mask = 0, at(snapshots, 0), at(penalised, 0)
     for epoch in range(len(kept)):
         for start in range(0, n, batch_size):
             end = min(start + batch_size, n)
@@ -58,7 +58,13 @@ def _run(data: Any, loss: Any, rule: Any, lanes: Any, scratch: Any, steps: Any, 
                 own = at(constants, lane * constants.shape[1])
                 own[0], own[1] = first_step + step, at(rates, 0)[lane] * at(factors, 0)[step]
                 w, g = at(weights, lane * size), at(gradient, lane * size)
-                call(apply_rule, (w, g, at(state, lane * state.shape[1]), at(penalised, 0), size, own))
+                if l1:
+                    for j in range(size):
+                        g[j] += l1 * mask[j] * ((w[j] > 0) - (w[j] < 0))
+                call(apply_rule, (w, g, at(state, lane * state.shape[1]), mask, size, own))
+                if low > -np.inf or high < np.inf:
+                    for j in range(size):
+                        w[j] = low if mask[j] and w[j] < low else high if mask[j] and w[j] > high else w[j]
             step += 1
         if kept[epoch]:
             copy(snapshot, at(weights, 0), weights.size)
@@ -71,6 +77,7 @@ class RuleLoop:
     def __init__(self, objective: Objective, rule: Rule, settings: Sequence[Mapping[str, float]]) -> None:
         rows, outputs, lanes = objective.rows, objective.shape[0], len(settings)
         self._rows, self._weights = rows, allocate(rows, lanes, outputs)
+        as_matrices(rows, self._weights)[:] = objective.initial()
         penalised = allocate(rows, 1, outputs)
         as_matrices(rows, penalised)[:, :, :-1] = 1
         state = allocate(rows, lanes * len(rule.state), outputs).reshape(lanes, -1)
@@ -81,7 +88,7 @@ class RuleLoop:
         self._arguments = (
             (rows, *objective.kernel_data),
             (objective.loss.address(SLOPE), objective.loss.constants),
-            (compile_rule(rule).address, penalised),
+            (compile_rule(rule).address, penalised, float(objective.l1), float(objective.low), float(objective.high)),
             (self._weights, allocate(rows, lanes, outputs), state, constants, self.rates),
             np.zeros((3, block, lanes * outputs)),
         )

@@ -54,8 +54,9 @@ class RuleStepper:
         self._epochs_per_call = max(1, min(_ROWS_PER_CALL // n, _WEIGHTS_PER_CALL // weights))
         # Forming the gradient costs the width once a step, which only a single or sparse row would notice.
         few_values = self._batch_size == 1 or (isinstance(objective.rows, SparseRows) and self._batch_size < n)
+        only_shrinks = rule.plain and not objective.l1 and not objective.bounded
         self._loop = (
-            PlainLoop(objective, settings) if rule.plain and few_values else RuleLoop(objective, rule, settings)
+            PlainLoop(objective, settings) if only_shrinks and few_values else RuleLoop(objective, rule, settings)
         )
         self._run(np.zeros(0, bool))  # compiles now, before the clock starts
 

@@ -1,0 +1,80 @@
+"""Minimise a quadratic model plus l1 within bounds.
+
+Cheap steps find which coordinates rest at zero or at a bound, and a Newton step finishes the others exactly
+(Moré and Toraldo 1991).
+"""
+
+from typing import Any
+
+import numpy as np
+
+from optbench.kernels.cache import kernel
+from optbench.kernels.pointers import at
+from optbench.optimum.coordinates import Coordinates
+from optbench.optimum.hessian import Hessian
+
+_SWEEPS = 10
+
+
+@kernel
+def _sweep(matrix: Any, weights: Any, gradient: Any, l1: Any, low: Any, high: Any) -> None:
+    """Coordinate descent, which keeps `gradient` up to date."""
+    size, slopes = len(weights), at(gradient, 0)
+    for _ in range(_SWEEPS):
+        for j in range(size):
+            line = at(matrix, j * size)
+            free, threshold = weights[j] - slopes[j] / line[j], l1[j] / line[j]
+            new = min(max(free - min(max(free, -threshold), threshold), low[j]), high[j])
+            change, weights[j] = new - weights[j], new
+            if change != 0:
+                for k in range(size):
+                    slopes[k] += change * line[k]
+
+
+def minimise_model(
+    hessian: Hessian, start: np.ndarray, gradient: np.ndarray, penalty: Coordinates, tolerance: float
+) -> np.ndarray:
+    """The model has `gradient` at `start`. Returns weights where its slope has shrunk by `tolerance`."""
+    weights, gradient = start.copy(), gradient.copy()
+
+    def slope() -> float:
+        return float(np.linalg.norm(penalty.steepest(weights, gradient) / np.sqrt(hessian.diagonal)))
+
+    def move_to(candidate: np.ndarray) -> bool:
+        change = candidate - weights
+        image = hessian.times(change)
+        if not change @ (gradient + image / 2) + penalty.l1 @ (np.abs(candidate) - np.abs(weights)) <= 0:
+            return False
+        weights[:] = candidate
+        gradient[:] += image
+        return True
+
+    rounding = 1e-14 * np.linalg.norm(gradient / np.sqrt(hessian.diagonal))
+    enough, stride = max(tolerance * slope(), rounding), 1.0
+    for _ in range(12 if hessian.whole else 4):
+        if hessian.whole:
+            hessian.design.budget.spend(_SWEEPS * hessian.matrix.size / 2)
+            _sweep(hessian.matrix, weights, gradient, penalty.l1, penalty.low, penalty.high)
+        else:
+            while stride > 1e-9:
+                step = stride / hessian.diagonal
+                if move_to(penalty.shrink(weights - step * gradient, step)):
+                    break
+                stride /= 3
+        if slope() <= enough:
+            break
+
+        # On the current face l1 is linear, and a weight may not cross zero.
+        low = np.where((penalty.l1 > 0) & (weights > 0), np.maximum(penalty.low, 0), penalty.low)
+        high = np.where((penalty.l1 > 0) & (weights < 0), np.minimum(penalty.high, 0), penalty.high)
+        free = (low < weights) & (weights < high) & ((weights != 0) | (penalty.l1 == 0))
+        direction = hessian.solve(-(gradient + penalty.l1 * np.sign(weights)), free, max(tolerance, 0.03))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            room = np.where(direction > 0, high - weights, low - weights) / direction
+        first_wall = min(1.0, np.min(room[direction != 0], initial=1.0)) * (1 + 1e-15)
+        for length in np.geomspace(1, max(first_wall, 1e-300), 8 if first_wall < 1 else 1):
+            if move_to(np.clip(weights + length * direction, low, high)):
+                break
+        if slope() <= enough:
+            break
+    return weights

@@ -1,0 +1,153 @@
+import numpy as np
+import pytest
+from scipy import optimize
+from scipy.sparse import csr_array
+from sklearn.datasets import load_svmlight_file
+from sklearn.linear_model import Lasso, LogisticRegression
+
+from optbench.optimum import hessian, solve as solving
+from optbench.optimum.solve import solve
+from optbench.problem import LOSSES
+from optbench.problem.compiled import CompiledLoss
+from optbench.problem.objective import Objective, Sample
+from tests.problems import fit, objective_for, random_rows
+
+CONVEX = [name for name, loss in LOSSES.items() if loss.convex and loss.kind != "joint"]
+PENALTIES = {
+    "none": {"l2": 0.0},
+    "l2": {"l2": 0.03},
+    "l1": {"l2": 0.0, "l1": 0.03},
+    "box": {"l2": 0.0, "low": -0.3, "high": 0.5},
+    "positive": {"l2": 0.0, "low": 0.0},
+    "away from zero": {"l2": 0.01, "low": 0.1, "high": 2.0},
+    "all": {"l2": 0.02, "l1": 0.02, "low": -0.4},
+}
+
+
+def reference(objective):
+    """Weights from SLSQP, with w = p − q for l1 and a slack for each row of a kinked loss."""
+    X, y = csr_array(objective.train.X).toarray(), objective.train.targets[:, 0]
+    (n, d), loss = X.shape, objective.loss
+    shares = (np.ones(n) if objective.train.row_weights is None else objective.train.row_weights) / n
+    slacks = n if loss.declared.kinks else 0
+    to_weights = np.c_[np.eye(d), -np.eye(d), np.zeros((d, 1 + slacks))]
+    to_scores = X @ to_weights + np.eye(1, 2 * d + 1 + slacks, 2 * d)
+    linear = np.r_[np.full(2 * d, objective.l1), 0, shares[:slacks]]
+
+    def value(v):
+        w, z = to_weights @ v, to_scores @ v
+        total, gradient = linear @ v + objective.l2 / 2 * w @ w, linear + objective.l2 * w @ to_weights
+        if slacks:
+            return total, gradient
+        return total + shares @ loss.values(z, y), gradient + shares * loss.slopes(z, y) @ to_scores
+
+    constraints = [optimize.LinearConstraint(to_weights, objective.low, objective.high)] * objective.bounded
+    for far in (y - 64, y + 64) if slacks else ():
+        slope = loss.slopes(far, y)
+        above = np.eye(n, len(linear), 2 * d + 1) - slope[:, None] * to_scores
+        constraints.append(optimize.LinearConstraint(above, loss.values(far, y) - slope * far))
+    bounds = [(0, None)] * 2 * d + [(None, None) if objective.intercept else (0, 0)] + [(0, None)] * slacks
+    options = {"ftol": 1e-15, "maxiter": 2000}
+    start = np.zeros(len(linear))
+    v = optimize.minimize(value, start, jac=True, method="SLSQP", bounds=bounds, constraints=constraints, options=options).x
+    return np.r_[np.clip(to_weights @ v, objective.low, objective.high), v[2 * d]][None]
+
+
+@pytest.mark.parametrize("penalty", PENALTIES)
+@pytest.mark.parametrize("loss", CONVEX)
+@pytest.mark.parametrize("seed", range(3))
+def test_bound_optimum_and_runs_are_in_order_and_another_solver_agrees(loss, penalty, seed):
+    data = {"rows": 60, "features": 4, "seed": seed}
+    objective = objective_for(loss, seed == 1, seed == 2, data=data, intercept=seed != 1, **PENALTIES[penalty])
+    optimum, other = solve(objective), objective.value(reference(objective))
+    assert optimum.status == "certified"
+    assert optimum.lower_bound <= optimum.value == objective.value(optimum.weights) <= other + 1e-12
+    assert optimum.value - optimum.lower_bound < 1e-11
+    assert optimum.value == pytest.approx(other, abs=1e-7)
+    assert ((objective.low <= optimum.weights[:, :-1]) & (optimum.weights[:, :-1] <= objective.high)).all()
+    for rule in ("sgd", "adam"):
+        assert optimum.value <= fit(objective, rule, {"lr": 0.03}, schedule="linear").objective.min() + 1e-12
+
+
+@pytest.mark.parametrize("penalty", PENALTIES)
+@pytest.mark.parametrize("loss", ["logistic", "hinge", "huber"])
+def test_the_bound_holds_wherever_the_budget_ends(loss, penalty, monkeypatch):
+    objective = objective_for(loss, data={"rows": 200, "features": 8}, **PENALTIES[penalty])
+    best, statuses = solve(objective), set()
+    for work in np.geomspace(1, 1e8, 25):
+        monkeypatch.setattr(solving, "LEAST_WORK", work)
+        cut = solve(objective, passes=0)
+        assert cut.lower_bound <= best.value <= cut.value + 1e-12
+        assert cut.status == "best_seen" or cut.value - best.value < 1e-9
+        statuses.add(cut.status)
+    assert statuses == {"best_seen", "certified"}
+
+
+@pytest.mark.parametrize("penalty", PENALTIES)
+@pytest.mark.parametrize("loss", ["logistic", "hinge", "squared"])
+def test_conjugate_gradients_reach_the_same_optimum(loss, penalty, monkeypatch):
+    objective = objective_for(loss, sparse=True, data={"rows": 300, "features": 12}, **PENALTIES[penalty])
+    factorised = solve(objective)
+    monkeypatch.setattr(hessian, "WIDEST", 0)
+    iterated = solve(objective)
+    assert (iterated.status, iterated.value) == ("certified", pytest.approx(factorised.value, abs=1e-9))
+
+
+def test_wide_problems_match_scikit_learn():
+    X, y = random_rows(150, 600, density=0.1, kind="residual")
+    lasso = Lasso(alpha=0.05, tol=1e-13, max_iter=10**5).fit(X, y[:, 0])
+    ours = solve(Objective(Sample(csr_array(X), y), CompiledLoss("squared", {"scale": 0.5}), l1=0.05))
+    np.testing.assert_allclose(ours.weights[0], np.r_[lasso.coef_, lasso.intercept_], atol=1e-7)
+    assert ((ours.weights[0, :-1] == 0) == (lasso.coef_ == 0)).all()
+    ridge = LogisticRegression(C=1, solver="newton-cholesky", tol=1e-12).fit(X, y[:, 0] > 0)
+    ours = solve(Objective(Sample(X, np.sign(y)), CompiledLoss("logistic", {"base": np.e}), l2=1 / 150))
+    np.testing.assert_allclose(ours.weights, np.c_[ridge.coef_, ridge.intercept_], atol=1e-5)
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_dependent_columns_give_the_shortest_weights(sparse):
+    X, y = random_rows(20, 30, kind="residual")
+    X[:, 3] = 0
+    optimum = solve(Objective(Sample(csr_array(X) if sparse else X, y), CompiledLoss("squared"), intercept=False))
+    assert optimum.status == "certified"
+    np.testing.assert_allclose(optimum.weights[:, :-1], (np.linalg.pinv(X) @ y).T, atol=1e-9)
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_a_nearly_dependent_column_still_counts(sparse):
+    X, y = random_rows(50, 3, density=1, kind="residual")
+    plain = solve(Objective(Sample(X, y), CompiledLoss("absolute")))
+    X[:, 2] = X[:, 0] + 1e-9 * X[:, 2]
+    squeezed = solve(Objective(Sample(csr_array(X) if sparse else X, y), CompiledLoss("absolute")))
+    assert (squeezed.status, squeezed.value) == ("certified", pytest.approx(plain.value, rel=1e-5))
+
+
+@pytest.mark.parametrize("loss", ["logistic", "exponential", "cross_entropy"])
+def test_separable_rows_have_an_infimum(loss):
+    # The first two rows cannot be told apart, so each costs 1 at best; the others cost nothing in the limit.
+    X, y = np.array([[0.0], [0], [1], [-1]]), np.array([[1.0], [-1], [1], [-1]])
+    part, whole = (solve(Objective(Sample(X[k:], y[k:]), CompiledLoss(loss))) for k in (0, 2))
+    assert (part.status, part.value, part.lower_bound) == ("unattained", pytest.approx(0.5), pytest.approx(0.5))
+    assert (whole.status, whole.value) == ("unattained", 0)
+    assert solve(Objective(Sample(X, y), CompiledLoss("hinge"))).status == "certified"
+    assert solve(Objective(Sample(X, y), CompiledLoss(loss), l2=1e-6)).status == "certified"
+
+
+@pytest.mark.parametrize(
+    ("file", "loss", "status"),
+    [("a9a", "logistic", "unattained"), ("w8a", "logistic", "unattained"), ("a9a", "hinge", "certified")],
+)
+def test_real_files_without_a_penalty(shared_data, file, loss, status):
+    X, y = load_svmlight_file(shared_data / "libsvm" / file)
+    assert solve(Objective(Sample(csr_array(X), y[:, None]), CompiledLoss(loss))).status == status
+
+
+@pytest.mark.parametrize("scale", [1e-9, 1e9])
+@pytest.mark.parametrize("loss", ["squared", "absolute"])
+def test_units_do_not_matter(loss, scale):
+    X, y = random_rows(80, 5, kind="residual")
+    usual = solve(Objective(Sample(X, y), CompiledLoss(loss)))
+    units = np.geomspace(1e-6, 1e6, 5)
+    odd = solve(Objective(Sample(X * units, y * scale), CompiledLoss(loss)))
+    assert odd.status == "certified"
+    np.testing.assert_allclose(odd.weights * np.r_[units, 1] / scale, usual.weights, rtol=1e-7)
