@@ -7,7 +7,9 @@ from typing import Any
 import pandas as pd
 
 from optbench.errors import InputError, suggestion
+from optbench.report.effort import arrivals
 from optbench.report.pooling import SOUND, Entry, Pool, pool
+from optbench.report.profile import Profile, profile
 from optbench.report.ranking import METRIC_OF_GOAL, METRIC_SIGNS, ranks
 from optbench.report.statistics import Estimate, estimate
 from optbench.results.tables import Problem, Results
@@ -44,6 +46,7 @@ class Ranking:
 @dataclass(frozen=True)
 class Comparison:
     rankings: list[Ranking]
+    profile: Profile | None
 
     @property
     def frame(self) -> pd.DataFrame:
@@ -66,7 +69,9 @@ def compare(results: Sequence[Results], metric: str | None = None) -> Comparison
         # A bare "auc" is nearest in spelling to "test_auc", but test rows should not decide.
         meant = f"validation_{metric}" if f"validation_{metric}" in choices else metric
         raise InputError(f'--metric: cannot rank by "{metric}". {suggestion(meant, choices)}')
-    return Comparison([_ranking(*each, metric) for each in zip(pools, measured, strict=True)])
+    costs = [{entry.label: arrivals(entry, each) for entry in each.entries} for each in pools]
+    methods = {entry.label: entry.method for each in pools for entry in each.entries}
+    return Comparison([_ranking(*each, metric) for each in zip(pools, measured, strict=True)], profile(costs, methods))
 
 
 def _measured(pooled: Pool) -> list[str]:
