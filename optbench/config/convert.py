@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from optbench.catalog import Catalog, Item, Named, Parameter
+from optbench.config.experiment import LogRange
 from optbench.config.node import Node
 from optbench.errors import InputError, suggestion
 from optbench.optimizers import SCHEDULES
@@ -18,6 +19,7 @@ from optbench.training.settings import Choice
 
 Model = TypeVar("Model", bound=BaseModel)
 
+RANGE = "log_uniform"
 _WANTED = {"int": "a whole number", "float": "a number", "finite": "a finite number", "bool": "true or false"}
 _WANTED |= {"string": "text", "path": "a path", "tuple": "a list", "list": "a list", "model": "a mapping"}
 _EXPONENT_FORM = re.compile(r"\d{1,9}(\.\d{1,9})?[eE]\+?\d{1,2}")
@@ -90,6 +92,8 @@ def written(value: Any) -> Any:
     if isinstance(value, Choice):
         parameters = {key: "e" if (key, each) == ("base", math.e) else each for key, each in value.parameters}
         return {"name": value.name, **parameters} if parameters else value.name
+    if isinstance(value, LogRange):
+        return {RANGE: [value.low, value.high]}
     if isinstance(value, BaseModel):
         return {key: written(each) for key, each in value}
     if isinstance(value, tuple):

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-from optbench.config.convert import check_keys, defaults, read_name, read_parameter, read_section, written
-from optbench.config.experiment import Entry
+from optbench.config.convert import RANGE, check_keys, defaults, read_name, read_parameter, read_section, written
+from optbench.config.experiment import Entry, LogRange
 from optbench.config.grid import distinct, expand, one_or_list
 from optbench.config.labels import differences, label
 from optbench.config.node import Node
@@ -49,12 +49,18 @@ def read_block(node: Node) -> Block:
 def _read_values(node: Node, key: str, optimizer: Optimizer) -> tuple[Any, ...]:
     if key == "lr" and (node.says("auto") or node.says("tune")):
         raise node.error(f"lr must be a number, not {node.shown}. To have it tuned, leave it out.")
-    values = [
-        read_parameter(each, key, optimizer.parameters[key])
-        if key in optimizer.parameters
-        else getattr(read_section(TrainingSection, each.holding({key: each}), optimizer.name), key)
-        for each in expand(node)
-    ]
+
+    def read(each: Node) -> Any:
+        if key in optimizer.parameters:
+            return read_parameter(each, key, optimizer.parameters[key])
+        return getattr(read_section(TrainingSection, each.holding({key: each}), optimizer.name), key)
+
+    if node.fields and (key in optimizer.parameters or RANGE in node.fields):
+        ends = [read(end) for end in expand(node.fields[RANGE])] if list(node.fields) == [RANGE] else []
+        if len(ends) != 2 or not all(isinstance(end, int | float) for end in ends) or not 0 < ends[0] < ends[1]:
+            raise node.error(f"write a range for {key} as {{{RANGE}: [low, high]}}, with 0 < low < high.")
+        return (LogRange(ends[0], ends[1], isinstance(ends[0], int)),)
+    values = [read(each) for each in expand(node)]
     if len(distinct(values)) < len(values):
         raise node.error(f"{key} lists the same value twice. Remove one.")
     return tuple(values)
@@ -78,8 +84,11 @@ def make_entries(blocks: list[Block], tuned: bool) -> tuple[Entry, ...]:
                 "Remove one, or give it a label of its own."
             )
         first_at[text] = where.where
-        fixed = {key: each[0] for key, each in values.items() if len(each) == 1}
-        entries[text] = Entry(block.name, text, fixed, {k: v for k, v in values.items() if k not in fixed})
+        ranges = {key: each[0] for key, each in values.items() if isinstance(each[0], LogRange)}
+        if ranges and not tuned:
+            raise block.node.find(list(ranges)[:1]).error("a range is searched by tuning, which is off. List values.")
+        space = {key: each for key, each in values.items() if len(each) > 1} | ranges
+        entries[text] = Entry(block.name, text, {k: v[0] for k, v in values.items() if k not in space}, space)
     return tuple(entries.values())
 
 

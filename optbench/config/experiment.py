@@ -13,7 +13,9 @@ from optbench.training.settings import Choice, Training
 class ModelSpec:
     name: Literal["linear_classifier", "linear_regressor"]
     l2: float | Literal["auto"] = "auto"
+    l1: float = 0.0
     intercept: bool = True
+    bounds: tuple[float | None, float | None] | None = None
 
     @property
     def task(self) -> Task:
@@ -35,6 +37,13 @@ class ProblemSpec:
 
 
 @dataclass(frozen=True)
+class LogRange:
+    low: float
+    high: float
+    whole: bool = False
+
+
+@dataclass(frozen=True)
 class Entry:
     """One row of each table.
 
@@ -45,7 +54,7 @@ class Entry:
     name: str
     label: str  # unique in the experiment
     fixed: Mapping[str, Any] = field(default_factory=dict)
-    space: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    space: Mapping[str, tuple[Any, ...] | LogRange] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -62,5 +71,7 @@ class Experiment:
     entries: tuple[Entry, ...]
     tuning: Tuning
     seeds: tuple[int, ...]
+    folds: int | None
+    refit: bool
     resolved_yaml: str  # with overrides, defaults and absolute paths: runs again as it is, from anywhere
     locate: Callable[[str], str] = field(compare=False)  # "dataset.target" -> "heart.yaml:4"

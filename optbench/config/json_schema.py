@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from optbench.catalog import Named, Parameter
+from optbench.config.convert import RANGE
 from optbench.config.schema import PLAIN_LISTS, SAME_FOR_EVERY_ENTRY, Config
 from optbench.data.builtin import DATASETS
 from optbench.data.spec import plain_lists
@@ -72,6 +73,13 @@ def _listable(value: Schema) -> Schema:
     return _described(value, {"anyOf": [bare, {"type": "array", "items": bare}]})
 
 
+def _searchable(value: Schema, ranged: bool) -> Schema:
+    ends = {"type": "array", "items": value, "minItems": 2, "maxItems": 2}
+    span = {"type": "object", "properties": {RANGE: ends}, "required": [RANGE], "additionalProperties": False}
+    listable = _listable(value)
+    return listable | {"anyOf": listable["anyOf"] + [span] * ranged}
+
+
 def _names(items: Mapping[str, Any]) -> Schema:
     return {"anyOf": [{"const": name, "description": item.description} for name, item in items.items()]}
 
@@ -93,7 +101,10 @@ def _catalog(items: Mapping[str, Named], common: Mapping[str, Schema] | None = N
             "then": {
                 "properties": {
                     "name": True,
-                    **{key: _listable(_number(key, parameter)) for key, parameter in item.parameters.items()},
+                    **{
+                        key: _searchable(_number(key, parameter), common is not None)
+                        for key, parameter in item.parameters.items()
+                    },
                     **(common or {}),
                 },
                 "additionalProperties": False,

@@ -20,7 +20,7 @@ from optbench.config.grid import by_name, count, items, one_or_list
 from optbench.config.node import Node, from_python
 from optbench.config.overrides import apply_override
 from optbench.config.problems import read_problems
-from optbench.config.schema import SEED_LIMIT, Config, ModelSection, TrainingSection, TuningSection
+from optbench.config.schema import SEED_LIMIT, Config, ModelSection, SelectionSection, TrainingSection, TuningSection
 from optbench.data.spec import DatasetSpec
 
 MAX_RUNS = 1_000_000
@@ -52,6 +52,8 @@ def load_experiment(source: Path | Mapping[str, Any], overrides: Sequence[str] =
     name = _read_name(keys.get("name", root.holding(stem)))
     tuning, resolved_tuning = _read_tuning(keys.get("tuning", root.holding({})))
     seeds = _read_seeds(keys["seeds"]) if "seeds" in keys else range(int(_SEED_COUNT.default))
+    own = {key: node for key, node in keys.items() if key in SelectionSection.model_fields}
+    selection = read_section(SelectionSection, root.holding(own), "config")
     blocks = {
         "dataset": dataset_blocks(keys["dataset"]),
         **{key: by_name(keys[key]) for key in ("model", "loss", "optimizer")},
@@ -64,6 +66,7 @@ def load_experiment(source: Path | Mapping[str, Any], overrides: Sequence[str] =
         "name": name,
         "optimizer": one_or_list([block.resolved for block in optimizers]),
         "tuning": resolved_tuning,
+        **written(selection),
         "seeds": len(seeds) if isinstance(seeds, range) else seeds,
     }
     return Experiment(
@@ -72,7 +75,11 @@ def load_experiment(source: Path | Mapping[str, Any], overrides: Sequence[str] =
         entries=make_entries(optimizers, tuning.enabled),
         tuning=tuning,
         seeds=tuple(seeds),
-        resolved_yaml=_as_yaml({key: resolved[key] for key in Config.model_fields}),
+        folds=selection.folds,
+        refit=selection.refit,
+        resolved_yaml=_as_yaml(
+            {key: resolved[key] for key in sorted(Config.model_fields, key=dict(selection).__contains__)}
+        ),
         locate=_Locator(root),
     )
 

@@ -5,10 +5,11 @@ To add a key to `model`, `training` or `tuning`, add a field here and to the dat
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema, field_validator
 
 from optbench.config.experiment import ModelSpec, Tuning
 from optbench.data.spec import DatasetSpec
+from optbench.errors import InputError
 from optbench.training.settings import Choice, Training
 
 SEED_LIMIT = 2**32
@@ -17,6 +18,7 @@ SAME_FOR_EVERY_ENTRY = frozenset({"epochs"})  # training keys that an optimizer 
 
 Count = Annotated[int, Field(ge=1, le=10**9)]
 Penalty = Annotated[float, Field(ge=0)]
+Bound = float | None
 Seed = Annotated[int, Field(ge=0, lt=SEED_LIMIT)]
 Schedule = Annotated[Choice, WithJsonSchema({"type": ["string", "object"]})]
 
@@ -32,7 +34,26 @@ class ModelSection(Section):
     l2: Penalty | Literal["auto"] = Field(
         ModelSpec.l2, description="Adds (l2/2)·‖w‖². auto is 1/n for a classifier and 0 for a regressor."
     )
+    l1: Penalty = Field(ModelSpec.l1, description="Adds l1·‖w‖₁.")
     intercept: bool = Field(ModelSpec.intercept, description="Fit an intercept, which is never penalised.")
+    bounds: tuple[Bound, Bound] | None = Field(
+        ModelSpec.bounds, description="[low, high] for every trained weight but the intercept; null for no limit."
+    )
+
+    @field_validator("bounds", mode="before")
+    @classmethod
+    def _read_bounds(cls, value: Any) -> Any:
+        if value is not None and not (isinstance(value, list | tuple) and len(value) == 2):
+            raise InputError("bounds must be [low, high], such as [0, 1] or [0, null].", "model.bounds")
+        unlimited = ("", "~", "null", "none", "inf")
+        return value and [None if str(end).lower().lstrip("+-.") in unlimited else end for end in value]
+
+    @field_validator("bounds")
+    @classmethod
+    def _check_bounds(cls, value: tuple[Bound, Bound] | None) -> tuple[Bound, Bound] | None:
+        if value and value[0] is not None and value[1] is not None and value[0] >= value[1]:
+            raise InputError(f"bounds are [low, high], and {value[0]:g} is not below {value[1]:g}.", "model.bounds")
+        return None if value == (None, None) else value
 
 
 class TrainingSection(Section):
@@ -66,7 +87,16 @@ class EntrySection(Section):
     label: str | None = Field(None, description="What tables and figures call this entry. Default: its name.")
 
 
-class Config(Section):
+class SelectionSection(Section):
+    """How the winner is chosen among losses and penalties, and what becomes of it."""
+
+    folds: Annotated[int, Field(ge=2, le=100)] | None = Field(
+        None, description="Rank losses and penalties by cross-validation on this many folds."
+    )
+    refit: bool = Field(False, description="Train the winner again on all rows, for predict.")
+
+
+class Config(SelectionSection):
     """An experiment. A list under dataset, model, loss or training makes separate problems."""
 
     name: str | None = Field(None, description="The results folder. Default: the config file's stem.")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from optbench.config.experiment import Entry, ProblemSpec
+from optbench.experiment.posing import ProblemKey
 from optbench.experiment.tuning import FINALISTS, Tuner, TuningFailed
 from optbench.experiment.units import Failure, Parameters, Run, RunResult, Unit, seed_that_matters, separate
 from optbench.training.settings import Training
@@ -16,9 +17,12 @@ class Contest:
     entry: Entry
     seeds: Sequence[int]
     tuner: Tuner
+    folds: Sequence[tuple[ProblemKey, int]] = ()  # each with its count of training rows
+    setting: dict[str, Any] = field(default_factory=dict)
     parameters: Parameters = ()
     training: Training = field(default_factory=Training)
     outcomes: list[RunResult | Failure] = field(default_factory=list)  # by seed
+    fold_outcomes: list[RunResult | Failure] = field(default_factory=list)
 
     @property
     def title(self) -> str:
@@ -27,23 +31,22 @@ class Contest:
     @property
     def effort(self) -> float:
         trials = self.tuner.expected_trials
-        return self.problem.training.epochs * (len(self.seeds) + (0.6 * trials + FINALISTS + 1 if trials else 0))
+        return self.problem.training.epochs * (
+            len(self.seeds) + len(self.folds) + (0.6 * trials + FINALISTS + 1 if trials else 0)
+        )
 
     def steps(self) -> Generator[Sequence[Unit], list[Any], None]:
         try:
-            setting = yield from self.tuner.search()
+            self.setting = yield from self.tuner.search()
         except TuningFailed as error:
             self.outcomes = [Failure(f"while tuning: {error}")] * len(self.seeds)
             return
-        name, training = self.entry.name, self.problem.training
-        self.parameters, self.training = separate(name, setting, training, self.tuner.rows)
-        self.outcomes = yield [
-            Run(
-                self.tuner.problem,
-                name,
-                self.parameters,
-                self.training,
-                seed_that_matters(self.training, seed),
-            )
-            for seed in self.seeds
-        ]
+        runs = [self.run_on(self.tuner.problem, self.tuner.rows, seed) for seed in self.seeds]
+        self.parameters, self.training = runs[0].parameters, runs[0].training
+        outcomes = yield [*runs, *(self.run_on(key, rows, self.seeds[0]) for key, rows in self.folds)]
+        self.outcomes, self.fold_outcomes = outcomes[: len(runs)], outcomes[len(runs) :]
+
+    def run_on(self, problem: ProblemKey, rows: int, seed: int) -> Run:
+        """A run with the chosen setting."""
+        parameters, training = separate(self.entry.name, self.setting, self.problem.training, rows)
+        return Run(problem, self.entry.name, parameters, training, seed_that_matters(training, seed))

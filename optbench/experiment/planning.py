@@ -15,33 +15,35 @@ from optbench.experiment.tuning import Tuner, trial_cap
 @dataclass(frozen=True)
 class Layout:
     experiment: Experiment
+    datasets: dict[str, Dataset]  # by digest, the folds' too
     posed: dict[str, Posed]  # by problem label
     contests: list[Contest]
     cap: int
 
 
 def lay_out(experiment: Experiment, observer: Observer) -> Layout:
-    datasets: dict[object, Dataset] = {}
-    posed = {}
+    loaded: dict[object, list[Dataset]] = {}
+    posed, contests, cap = {}, [], trial_cap(experiment.entries, experiment.tuning)
     for spec in experiment.problems:
         source = (spec.dataset, spec.model.task, spec.model.intercept)
         try:
-            if source not in datasets:
-                datasets[source] = load_dataset(*source)
-                observer.read(spec.dataset_label, datasets[source].summary)
-            _check(spec, datasets[source], experiment)
+            if source not in loaded:
+                loaded[source] = [load_dataset(*source)]
+                observer.read(spec.dataset_label, loaded[source][0].summary)
+                count = experiment.folds or 0
+                loaded[source] += [load_dataset(*source, fold=(k, count)) for k in range(count)]
+            dataset, *folded = loaded[source]
+            _check(spec, dataset, experiment)
         except InputError as error:
             raise InputError(f"{experiment.locate(error.key or 'dataset')}: {error}") from error
-        posed[spec.label] = Posed(ProblemKey.of(spec, datasets[source]), datasets[source])
 
-    cap = trial_cap(experiment.entries, experiment.tuning)
-    contests = []
-    for spec in experiment.problems:
-        key, rows = posed[spec.label].key, len(posed[spec.label].dataset.train.y)
+        posed[spec.label] = Posed(key := ProblemKey.of(spec, dataset), dataset)
+        folds = [(ProblemKey.of(spec, each), len(each.train.y)) for each in folded]
         for entry in experiment.entries:
-            tuner = Tuner(key, rows, entry, spec.training, experiment.tuning, cap)
-            contests.append(Contest(spec, entry, experiment.seeds, tuner))
-    return Layout(experiment, posed, contests, cap)
+            tuner = Tuner(key, len(dataset.train.y), entry, spec.training, experiment.tuning, cap)
+            contests.append(Contest(spec, entry, experiment.seeds, tuner, folds))
+    datasets = {dataset.digest: dataset for group in loaded.values() for dataset in group}
+    return Layout(experiment, datasets, posed, contests, cap)
 
 
 def _check(spec: ProblemSpec, dataset: Dataset, experiment: Experiment) -> None:

@@ -8,9 +8,10 @@ import xxhash
 
 from optbench.config.experiment import ProblemSpec
 from optbench.data.dataset import Dataset, Part
-from optbench.experiment.scores import classification_scores, regression_scores
+from optbench.experiment.scores import classification_scores, mean, regression_scores
 from optbench.problem.compiled import CompiledLoss
 from optbench.problem.objective import Objective, Sample
+from optbench.results.models import Model
 from optbench.training.settings import Choice
 
 
@@ -22,17 +23,27 @@ class ProblemKey:
     loss: Choice
     l2: float
     intercept: bool
+    l1: float
+    bounds: tuple[float, float]
 
     @classmethod
     def of(cls, spec: ProblemSpec, dataset: Dataset) -> "ProblemKey":
         # Separable rows have no optimum without a penalty, so a classifier gets a small one.
         automatic = 1 / len(dataset.train.y) if dataset.classes else 0.0
         l2 = automatic if spec.model.l2 == "auto" else float(spec.model.l2)
-        return cls(dataset.digest, spec.loss, l2, spec.model.intercept)
+        low, high = spec.model.bounds or (None, None)
+        bounds = (-np.inf if low is None else low, np.inf if high is None else high)
+        return cls(dataset.digest, spec.loss, l2, spec.model.intercept, float(spec.model.l1), bounds)
 
     @property
     def digest(self) -> str:
         return xxhash.xxh3_128_hexdigest(repr(self).encode())
+
+
+@dataclass(frozen=True)
+class Assessment:
+    scores: dict[str, float]  # such as `test_accuracy`, for each part that the dataset has
+    influences: dict[str, np.ndarray]  # of groups of rows, on each held-out score
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,21 +54,35 @@ class Posed:
     @cached_property
     def objective(self) -> Objective:
         loss = CompiledLoss(self.key.loss.name, dict(self.key.loss.parameters))
-        return Objective(self._sample(self.dataset.train), loss, self.key.l2, self.key.intercept)
+        return Objective(
+            self._sample(self.dataset.train), loss, self.key.l2, self.key.intercept, self.key.l1, *self.key.bounds
+        )
 
     @cached_property
     def validation(self) -> Sample | None:
         return self._sample(self.dataset.validation) if self.dataset.validation else None
 
-    def scores(self, weights: np.ndarray) -> dict[str, float]:
-        """Such as `test_accuracy`, for each part that the dataset has."""
-        score = classification_scores if self.dataset.classes else regression_scores
-        return {
-            f"{name}_{metric}": value
-            for name in ("train", "validation", "test")
-            if (part := getattr(self.dataset, name)) is not None
-            for metric, value in score(self._sample(part).scores(weights), part.y).items()
-        }
+    def assess(self, weights: np.ndarray) -> Assessment:
+        scorer = classification_scores if self.dataset.classes else regression_scores
+        assessment = Assessment({}, {})
+        for name in ("train", "validation", "test"):
+            if (part := getattr(self.dataset, name)) is None:
+                continue
+            sample = self._sample(part)
+            outputs, shares = sample.scores(weights), sample.shares
+            with np.errstate(over="ignore", invalid="ignore"):
+                found = scorer(outputs, part.y, shares)
+                if name == "validation":
+                    found["loss"] = mean(self.objective.loss.values(outputs, sample.targets).sum(axis=1), shares)
+            for metric, score in found.items():
+                assessment.scores[f"{name}_{metric}"] = score.value
+                if name != "train":
+                    assessment.influences[f"{name}_{metric}"] = score.grouped()
+        return assessment
+
+    def model(self, weights: np.ndarray) -> Model:
+        dataset, loss = self.dataset, self.key.loss
+        return Model(weights, dataset.preparation, dataset.classes, loss.name, dict(loss.parameters))
 
     def _sample(self, part: Part) -> Sample:
         targets = 2 * part.y - 1 if self.dataset.classes else part.y

@@ -62,9 +62,9 @@ def metrics_row(contest: Contest, run: str, seed: int, outcome: RunResult | Fail
         "passes": trace.last_passes,
         "seconds": trace.last_seconds,
     }
-    if trace.status == "diverged":
+    if outcome.assessment is None:
         return row | {"note": _advice(contest, trace)}
-    return row | {"objective": trace.objective[-1], "validation_loss": trace.validation_loss[-1]} | outcome.scores
+    return row | {"objective": trace.objective[-1]} | outcome.assessment.scores
 
 
 def _advice(contest: Contest, trace: Trace) -> str:
@@ -105,3 +105,24 @@ def trial_rows(contest: Contest) -> Iterator[dict[str, Any]]:
                 "score": score if np.isfinite(score) else np.nan,
                 "chosen": trial is tuner.chosen,
             }
+
+
+def fold_rows(contest: Contest) -> Iterator[dict[str, Any]]:
+    for fold, outcome in enumerate(contest.fold_outcomes, 1):
+        row = {"problem": contest.problem.label, "optimizer": contest.entry.label, "fold": fold, "status": "failed"}
+        if isinstance(outcome, RunResult):
+            row |= {"status": outcome.trace.status} | (outcome.assessment.scores if outcome.assessment else {})
+        yield row
+
+
+def influences(contest: Contest) -> dict[str, np.ndarray]:
+    """On each held-out score's mean over the seeds, and over the folds."""
+    seeds, folds = (
+        [each.assessment.influences for each in outcomes if isinstance(each, RunResult) and each.assessment]
+        for outcomes in (contest.outcomes, contest.fold_outcomes)
+    )
+    found = {score: np.mean([each[score] for each in seeds], axis=0) for score in (seeds[0] if seeds else ())}
+    for score in folds[0] if folds and len(folds) == len(contest.folds) else ():
+        if score.startswith("validation_"):
+            found[score.replace("validation", "cv")] = np.concatenate([each[score] for each in folds]) / len(folds)
+    return found

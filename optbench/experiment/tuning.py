@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from optbench.config.experiment import Entry, Tuning
+from optbench.experiment import space
 from optbench.experiment.posing import ProblemKey
 from optbench.experiment.rates import best_rate, next_rates
 from optbench.experiment.units import Failure, TrialResult, Trials, Unit, seed_that_matters, separate
@@ -20,6 +21,7 @@ DEFAULT_CAP = 40
 TUNING_SEEDS = (10**12, 10**12 + 1, 10**12 + 2)  # above any seed that a config may name
 FINALISTS = 3
 _LEAST_RATES = 16  # for each combination of an entry's listed values, under the default cap
+_LEAST_POINTS = 6  # in a range, likewise
 _MOST_LANES = 16
 
 
@@ -40,14 +42,14 @@ def searches_rate(entry: Entry, tuning: Tuning) -> bool:
     return tuning.enabled and not given and "lr" in OPTIMIZERS[entry.name].parameters
 
 
-def _combinations(entry: Entry) -> int:
-    return math.prod(len(values) for values in entry.space.values())
+def _wanted_trials(entry: Entry, tuning: Tuning) -> int:
+    rates, size = _LEAST_RATES if searches_rate(entry, tuning) else 1, space.size(entry.space)
+    return int(size * rates) if math.isfinite(size) else max(DEFAULT_CAP, _LEAST_POINTS * rates)
 
 
 def trial_cap(entries: Iterable[Entry], tuning: Tuning) -> int:
-    """Unless the config sets it, the cap grows to fit the largest listed space: for every entry alike."""
-    needs = (_combinations(entry) * (_LEAST_RATES if searches_rate(entry, tuning) else 1) for entry in entries)
-    return tuning.trials or max(DEFAULT_CAP, *needs)
+    """Unless the config sets it, the cap grows to fit the largest search: for every entry alike."""
+    return tuning.trials or max(DEFAULT_CAP, *(_wanted_trials(entry, tuning) for entry in entries))
 
 
 @dataclass
@@ -67,18 +69,20 @@ class Tuner:
 
     @property
     def expected_trials(self) -> int:
-        if searches_rate(self.entry, self.tuning):
-            return min(self.cap, _combinations(self.entry) * _LEAST_RATES)
-        return min(self.cap, _combinations(self.entry)) if self.entry.space else 0
+        return min(self.cap, _wanted_trials(self.entry, self.tuning)) if self.searched else 0
 
     def search(self) -> Generator[Sequence[Unit], list[Any], dict[str, Any]]:
         """Yield units of work, take their results, and return the entry's whole setting."""
         if not self.expected_trials:
             return dict(self.entry.fixed)
         if searches_rate(self.entry, self.tuning):
-            yield from self._search_rates(self._listed(max(1, self.cap // 4)))
+            # Every listed value deserves a try, but a range must leave enough for each point's rates.
+            each = 3 if math.isfinite(space.size(self.entry.space)) else _LEAST_RATES
+            yield from self._search_rates(space.points(self.entry.space, max(1, self.cap // each)))
         else:
-            yield from self._evaluate([self._add("grid", setting) for setting in self._listed(self.cap)])
+            yield from self._evaluate(
+                [self._add("grid", setting) for setting in space.points(self.entry.space, self.cap)]
+            )
 
         finalists = self._ranked()[:FINALISTS]
         if math.isfinite(self.score(finalists[0].results[TUNING_SEEDS[0]])):
@@ -99,12 +103,6 @@ class Tuner:
             if ordered and value in (min(tried), max(tried)):
                 flagged.append(name)
         return flagged
-
-    def _listed(self, most: int) -> list[dict[str, Any]]:
-        """Combinations of the listed values: all of them, or a seeded sample if the cap is too small."""
-        space = self.entry.space
-        settings = [dict(zip(space, values, strict=True)) for values in itertools.product(*space.values())]
-        return [settings[i] for i in sorted(np.random.default_rng(0).permutation(len(settings))[:most])]
 
     def _search_rates(self, listed: list[dict[str, Any]]) -> Generator[Sequence[Unit], list[Any], None]:
         default = OPTIMIZERS[self.entry.name].defaults["lr"]

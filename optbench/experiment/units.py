@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from optbench.experiment.posing import Posed, ProblemKey
+from optbench.experiment.posing import Assessment, Posed, ProblemKey
 from optbench.optimizers import OPTIMIZERS
 from optbench.training.driver import Trace, train, trial_checkpoints
 from optbench.training.settings import Training
@@ -77,7 +77,7 @@ class Trials:
 @dataclass(frozen=True)
 class RunResult:
     trace: Trace
-    scores: dict[str, float]
+    assessment: Assessment | None  # None if the run diverged
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class Run:
             validation=posed.validation,
             stop=stop,
         )
-        return RunResult(trace, {} if trace.status == "diverged" else posed.scores(trace.weights))
+        return RunResult(trace, None if trace.status == "diverged" else posed.assess(trace.weights))
 
 
 def separate(optimizer: str, setting: Mapping[str, Any], training: Training, rows: int) -> tuple[Parameters, Training]:

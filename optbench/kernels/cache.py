@@ -6,6 +6,8 @@ from its own file and from this package alone, and its cache folder is named aft
 
 import inspect
 import os
+import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -92,3 +94,27 @@ def on_compile(notify: Callable[[], None]) -> Iterator[None]:
 
     with event.install_listener("numba:compile", FirstCompile()):
         yield
+
+
+class _CompilerTime(event.Listener, threading.local):
+    """What each thread has spent compiling, or loading from the cache. Both happen under numba's one lock."""
+
+    depth, since, spent = 0, 0.0, 0.0
+
+    def on_start(self, _: event.Event) -> None:
+        self.depth += 1
+        if self.depth == 1:
+            self.since = time.thread_time()
+
+    def on_end(self, _: event.Event) -> None:
+        self.depth -= 1
+        if self.depth == 0:
+            self.spent += time.thread_time() - self.since
+
+
+event.register("numba:compiler_lock", _compiler_time := _CompilerTime())
+
+
+def work_clock() -> float:
+    """This thread's processor time, less the compiler's. Waiting for the GIL or for a core does not count."""
+    return time.thread_time() - _compiler_time.spent

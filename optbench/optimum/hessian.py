@@ -105,7 +105,12 @@ class Hessian:
         return np.zeros_like(right)
 
     def _iterate(
-        self, right: np.ndarray, free: np.ndarray, precondition: Callable[[np.ndarray], np.ndarray], tolerance: float, most: int
+        self,
+        right: np.ndarray,
+        free: np.ndarray,
+        precondition: Callable[[np.ndarray], np.ndarray],
+        tolerance: float,
+        most: int,
     ) -> tuple[np.ndarray, bool]:
         """Conjugate gradients."""
         solution, residual = np.zeros_like(right), right * free

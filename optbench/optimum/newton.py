@@ -88,7 +88,9 @@ class Newton:
         used[waiting[np.argsort(-want[waiting], kind="stable")[: max(100, int(used.sum()))]]] = True
         return np.flatnonzero(used)
 
-    def _slope_along(self, term: Term, weights: np.ndarray, step: np.ndarray, change: np.ndarray) -> Callable[..., float]:
+    def _slope_along(
+        self, term: Term, weights: np.ndarray, step: np.ndarray, change: np.ndarray
+    ) -> Callable[..., float]:
         l2, l1 = self.penalty.l2, self.penalty.l1
         at_start, growth = float(l2 * weights @ step), float(l2 * step @ step)
 

@@ -34,7 +34,7 @@ def solve(objective: Objective, passes: float = 2000, stop: np.ndarray | None = 
     one_pass = 2 * (train.X.size + len(train)) * outputs
     budget = Budget(max(LEAST_WORK, passes * one_pass), np.zeros(1, np.uint8) if stop is None else stop)
     design, basis = Design(train.X, budget), None
-    shares = (np.ones(len(train)) if train.row_weights is None else train.row_weights)[:, None] / len(train)
+    shares = train.shares[:, None]
 
     # One against the rest is a sum of separate problems.
     together = outputs if objective.loss.declared.kind == "joint" else 1

@@ -28,6 +28,11 @@ class Sample:
     def __len__(self) -> int:
         return len(self.targets)
 
+    @property
+    def shares(self) -> np.ndarray:
+        """Each row's part in a mean."""
+        return (np.ones(len(self)) if self.row_weights is None else self.row_weights) / len(self)
+
     def scores(self, weights: np.ndarray) -> np.ndarray:
         return np.asarray(self.X @ weights[:, :-1].T + weights[:, -1])
 

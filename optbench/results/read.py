@@ -3,11 +3,14 @@
 import json
 from collections.abc import Iterable
 from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
 
 from optbench.errors import InputError
 from optbench.results.csv import read_csv
 from optbench.results.folder import PROVENANCE
-from optbench.results.tables import FORMAT, TEXT_COLUMNS, Problem, Results
+from optbench.results.tables import FORMAT, TABLES, TEXT_COLUMNS, Influences, Problem, Results
 
 
 def find_results(paths: Iterable[Path]) -> list[Path]:
@@ -35,13 +38,21 @@ def read_results(folder: Path) -> Results:
                 f"{folder} is in format {provenance['format']}, and this optbench reads up to {FORMAT}. "
                 "Upgrade optbench to open it."
             )
+        names = [name for name in TABLES if name != "folds" or "folds.csv" in provenance["files"]]
         return Results(
             name=provenance["name"],
             problems=[Problem(**problem) for problem in provenance["problems"]],
             config=(folder / "config.yaml").read_text(encoding="utf-8"),
             provenance=provenance,
             folder=folder,
-            **{name: read_csv(folder / f"{name}.csv", TEXT_COLUMNS) for name in ("metrics", "curves", "trials")},
+            influences=_read_influences(folder / "influences.npz"),
+            **{name: read_csv(folder / f"{name}.csv", TEXT_COLUMNS) for name in names},
         )
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, EOFError, BadZipFile, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{folder} is damaged or unfinished ({error}). Run its config again.") from error
+
+
+def _read_influences(path: Path) -> Influences:
+    with path.open("rb") as stream, np.load(stream) as stored:
+        starts, values = stored["starts"], stored["values"]
+        return {tuple(key): values[starts[i] : starts[i + 1]] for i, key in enumerate(stored["keys"].tolist())}

@@ -29,9 +29,21 @@ def metric_columns(scores: Sequence[str]) -> list[str]:
     return [
         *("run", "problem", "dataset", "model", "loss", "optimizer", "lr", "seed", "status"),
         *("epochs", "passes", "seconds", "objective", "optimum", "gap"),
-        *(f"{part}_{score}" for part in ("train", "validation", "test") for score in scores),
-        *("validation_loss", "method", "settings", "trials", "edge", "note"),
+        *_score_columns(scores),
+        *("method", "settings", "trials", "edge", "note"),
     ]
+
+
+def reference_columns(scores: Sequence[str]) -> list[str]:
+    return ["problem", "reference", "objective", *_score_columns(scores)]
+
+
+def fold_columns(scores: Sequence[str]) -> list[str]:
+    return ["problem", "optimizer", "fold", "status", *_score_columns(scores, ["validation"])]
+
+
+def _score_columns(scores: Sequence[str], parts: Sequence[str] = ("train", "validation", "test")) -> list[str]:
+    return [*(f"{part}_{score}" for part in parts for score in scores), "validation_loss"]
 
 
 @dataclass(frozen=True)

@@ -4,17 +4,25 @@ from dataclasses import asdict
 from pathlib import Path
 from uuid import uuid4
 
+import numpy as np
 import xxhash
 
 from optbench.results.csv import csv_text
 from optbench.results.folder import seal
-from optbench.results.tables import Results
+from optbench.results.tables import TABLES, Results
 
 
 def write_results(results: Results, staging: Path) -> None:
     """Call this last: it seals the folder, with whatever else has been written there."""
-    for name in ("metrics", "curves", "trials"):
-        (staging / f"{name}.csv").write_text(csv_text(getattr(results, name)), encoding="utf-8", newline="")
+    for name in TABLES:
+        if name != "folds" or len(results.folds):
+            (staging / f"{name}.csv").write_text(csv_text(getattr(results, name)), encoding="utf-8", newline="")
+    np.savez(
+        staging / "influences.npz",
+        keys=np.array(list(results.influences), str),
+        starts=np.cumsum([0, *map(len, results.influences.values())]),
+        values=np.concatenate([np.empty(0), *results.influences.values()]),
+    )
     (staging / "config.yaml").write_text(results.config, encoding="utf-8")
 
     # A run that merely repeats the last one replaces it. Any other difference sends the last one to history/.

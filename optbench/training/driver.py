@@ -1,16 +1,17 @@
 """The driver: it owns the clock, the checkpoints and the status of a run."""
 
-import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from optbench.optimizers import Optimizer, Rule
+from optbench.kernels.cache import work_clock
+from optbench.optimizers.optimizer import Optimizer, Rule, Solver, Task
 from optbench.problem.objective import Objective, Sample
 from optbench.training.settings import Training
-from optbench.training.stepper import RuleStepper, as_run
+from optbench.training.solving import solver_stretches
+from optbench.training.stepper import RuleStepper, Stretch, as_run
 
 DIVERGENCE = 1e6  # times the starting objective
 CURVE_POINTS = 200
@@ -96,18 +97,28 @@ def train(
     stop = np.zeros(1, np.uint8) if stop is None else stop
     training = as_run(optimizer, training, len(objective.train))
     settings = [{**optimizer.defaults, **setting} for setting in settings]
-    assert isinstance(optimizer, Rule)
-    stepper = RuleStepper(objective, optimizer, settings, training, seed, stop)
+    checkpoints = curve_checkpoints(training.epochs) if checkpoints is None else checkpoints
+    if isinstance(optimizer, Rule):
+        stretches = RuleStepper(objective, optimizer, settings, training, seed, stop).stretches(checkpoints)
+        return _record(stretches, objective, validation, len(settings), stop)
+    assert isinstance(optimizer, Solver)
+    task = Task(objective, training, seed, stop)
+    return [
+        _record(solver_stretches(optimizer, task, setting, checkpoints), objective, validation, 1, stop)[0]
+        for setting in settings
+    ]
 
-    recorder = _Recorder(objective, validation, len(settings))
-    recorder.add(weights := np.tile(objective.initial(), (1, len(settings), 1, 1)))
-    epochs, passes, seconds = [0], [0.0], [0.0]
-    stretches = stepper.stretches(curve_checkpoints(training.epochs) if checkpoints is None else checkpoints)
+
+def _record(
+    stretches: Iterator[Stretch], objective: Objective, validation: Sample | None, lanes: int, stop: np.ndarray
+) -> list[Trace]:
+    recorder = _Recorder(objective, validation, lanes)
+    recorder.add(weights := np.tile(objective.initial(), (1, lanes, 1, 1)))
+    epochs, passes, seconds, converged = [0], [0.0], [0.0], False
     while True:
-        # The thread's own time: waiting for the GIL, or for a core, is not this run's cost.
-        started = time.thread_time()
+        started = work_clock()
         stretch = next(stretches, None)
-        took = time.thread_time() - started
+        took = work_clock() - started
         if stop[0]:
             raise Stopped
         if stretch is None:
@@ -116,13 +127,14 @@ def train(
         epochs += stretch.epochs.tolist()
         passes += stretch.passes.tolist()
         recorder.add(weights := stretch.weights)
+        converged = stretch.converged
         if len(recorder.objective) == len(epochs) and not recorder.sound()[-1].any():
             break
     recorder.evaluate()
 
     return [
         Trace(
-            status="finished" if end == len(epochs) else "diverged",
+            status="diverged" if end < len(epochs) else "converged" if converged else "finished",
             last_epoch=epochs[last := min(end, len(epochs) - 1)],
             last_passes=passes[last],
             last_seconds=seconds[last],

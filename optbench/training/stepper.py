@@ -25,6 +25,7 @@ class Stretch(NamedTuple):
     epochs: np.ndarray
     passes: np.ndarray
     weights: np.ndarray  # (checkpoints, lanes, outputs, features + 1)
+    converged: bool = False
 
 
 def as_run(optimizer: Optimizer, training: Training, rows: int) -> Training:
@@ -58,7 +59,6 @@ class RuleStepper:
         self._loop = (
             PlainLoop(objective, settings) if only_shrinks and few_values else RuleLoop(objective, rule, settings)
         )
-        self._run(np.zeros(0, bool))  # compiles now, before the clock starts
 
     def stretches(self, checkpoints: np.ndarray) -> Iterator[Stretch]:
         """Each ends at a checkpoint."""

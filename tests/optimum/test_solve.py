@@ -5,7 +5,8 @@ from scipy.sparse import csr_array
 from sklearn.datasets import load_svmlight_file
 from sklearn.linear_model import Lasso, LogisticRegression
 
-from optbench.optimum import hessian, solve as solving
+from optbench.optimum import hessian
+from optbench.optimum import solve as solving
 from optbench.optimum.solve import solve
 from optbench.problem import LOSSES
 from optbench.problem.compiled import CompiledLoss
@@ -49,7 +50,9 @@ def reference(objective):
     bounds = [(0, None)] * 2 * d + [(None, None) if objective.intercept else (0, 0)] + [(0, None)] * slacks
     options = {"ftol": 1e-15, "maxiter": 2000}
     start = np.zeros(len(linear))
-    v = optimize.minimize(value, start, jac=True, method="SLSQP", bounds=bounds, constraints=constraints, options=options).x
+    v = optimize.minimize(
+        value, start, jac=True, method="SLSQP", bounds=bounds, constraints=constraints, options=options
+    ).x
     return np.r_[np.clip(to_weights @ v, objective.low, objective.high), v[2 * d]][None]
 
 

@@ -1,0 +1,34 @@
+"""Drive a solver: keep it within its budget, and pick its checkpoints."""
+
+import math
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from optbench.optimizers.optimizer import Progress, Solver, Task
+from optbench.training.stepper import Stretch
+
+
+def solver_stretches(
+    solver: Solver, task: Task, parameters: Mapping[str, float], checkpoints: np.ndarray
+) -> Iterator[Stretch]:
+    """The first progress at or past each checkpoint, and the last that the budget pays for."""
+    budget = task.training.epochs if solver.budgeted else math.inf
+    unreported = None
+    for progress in solver.function(task, **parameters):
+        if task.stop[0] or progress.passes > budget + 1e-9:
+            break
+        unreported = _stretch(progress)
+        if progress.converged or progress.passes >= budget:
+            break
+        if len(checkpoints) and progress.passes >= checkpoints[0]:
+            checkpoints = checkpoints[np.searchsorted(checkpoints, progress.passes, "right") :]
+            yield unreported
+            unreported = None
+    if unreported:
+        yield unreported
+
+
+def _stretch(progress: Progress) -> Stretch:
+    passes = np.array([progress.passes], float)
+    return Stretch(np.ceil(passes - 1e-9).astype(int), passes, progress.weights[None, None].copy(), progress.converged)
