@@ -41,7 +41,7 @@ def plot_losses(
         typer.Option(metavar="DIR", help="The results root. Default: results; curves are redrawn in place."),
     ] = None,
 ) -> None:
-    """Draw loss functions, or redraw an experiment's loss curves."""
+    """Draw loss functions, or redraw an experiment's figures."""
     from optbench.cli.console import err
     from optbench.problem import LOSSES
     from optbench.report.drawing import save_charts
@@ -79,10 +79,14 @@ def _folder(name: str, root: Path) -> Path | None:
 
 
 def _stored_curves(paths: list[Path], out: Path | None, lang: str) -> list[tuple[list[Chart], Path]]:
-    from optbench.report.curve_charts import curve_charts
+    from optbench.report.comparison import compare
+    from optbench.report.figures import experiment_charts
+    from optbench.report.pooling import pool
     from optbench.results.read import find_results, read_results
 
-    return [
-        (curve_charts([read_results(folder)], lang), out / folder.resolve().name if out else folder)
-        for folder in find_results(paths)
-    ]
+    jobs = []
+    for folder in find_results(paths):
+        results = [read_results(folder)]
+        charts = experiment_charts(pool(results), compare(results), lang)
+        jobs.append((charts, out / folder.resolve().name if out else folder))
+    return jobs

@@ -26,6 +26,17 @@ class Series:
     y: np.ndarray
     style: Style
     band: Band | None = None
+    joined: bool = True  # if not, nothing is known between the points, and each is a dot
+    marked: tuple[tuple[float, float], ...] = ()  # the (x, y) of points to stress
+    off_scale: tuple[float, ...] = ()  # each x that has no y, shown as a cross above the panel
+
+
+@dataclass(frozen=True)
+class Level:
+    """A labelled horizontal line."""
+
+    label: str
+    y: float
 
 
 @dataclass(frozen=True)
@@ -42,7 +53,7 @@ class Point:
 @dataclass(frozen=True)
 class Axis:
     label: str
-    limits: tuple[float, float] | None = None  # the view to open with; series may run beyond it
+    limits: tuple[float, float]  # the view to open with; series may run beyond it
     log: bool = False
     whole: bool = False  # it counts something, so its ticks are whole numbers
 
@@ -54,11 +65,13 @@ class Panel:
     series: list[Series]
     guides: tuple[float, ...] = ()  # where to draw vertical lines
     points: list[Point] = field(default_factory=list)
+    levels: list[Level] = field(default_factory=list)
+    off_scale: str = ""  # what the crosses mean
 
 
 @dataclass(frozen=True)
-class Row:
-    """Panels side by side, which share a title and a legend."""
+class Section:
+    """Panels, two abreast, which share a title and a legend."""
 
     title: str
     panels: list[Panel]
@@ -68,12 +81,14 @@ class Row:
 @dataclass(frozen=True)
 class Chart:
     name: str  # the file's stem
-    rows: list[Row]
+    sections: list[Section]
 
     def texts(self) -> Iterator[str]:
-        for row in self.rows:
-            yield from (row.title, row.subtitle)
-            for panel in row.panels:
+        for section in self.sections:
+            yield from (section.title, section.subtitle)
+            for panel in section.panels:
                 yield from (part.label for part in (panel.x, panel.y))
                 yield from (series.label for series in panel.series)
-                yield from (point.label for point in panel.points)
+                yield from (part.label for part in panel.points)
+                yield from (level.label for level in panel.levels)
+                yield panel.off_scale

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from optbench.report.comparison import Comparison
-from optbench.report.curve_charts import curve_charts
+from optbench.report.figures import experiment_charts
 from optbench.report.formats import as_csv, as_latex, as_markdown
+from optbench.report.pooling import pool
 from optbench.results.tables import Results
 
+MOST_PROBLEMS = 6  # drawn unasked, so that figures do not take longer than a sweep's training
 _TABLES = {"comparison.csv": as_csv, "comparison.md": as_markdown, "comparison.tex": as_latex}
 
 
@@ -21,5 +23,11 @@ def write_report(results: Sequence[Results], comparison: Comparison, folder: Pat
 
     from optbench.report.drawing import save_charts
 
-    _, messages = save_charts(curve_charts(results), folder)
+    pools = pool(results)
+    _, messages = save_charts(experiment_charts(pools[:MOST_PROBLEMS], comparison), folder)
+    if len(pools) > MOST_PROBLEMS:
+        messages.append(
+            f"The figures show the first {MOST_PROBLEMS} of {len(pools)} problems. "
+            "To draw them all, give the results folder to `optbench plot-losses`."
+        )
     return messages

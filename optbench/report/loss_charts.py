@@ -8,7 +8,7 @@ import numpy as np
 from optbench.errors import InputError
 from optbench.problem import LOSSES, Loss
 from optbench.problem.compiled import CompiledLoss
-from optbench.report.charts import Axis, Chart, Panel, Point, Row, Series, Style
+from optbench.report.charts import Axis, Chart, Panel, Point, Section, Series, Style
 from optbench.report.styles import COLOURS, DASHES
 
 ARTICLE_LOSSES = ("zero_one", "hinge", "logistic", "cross_entropy", "squared", "absolute", "huber")
@@ -100,7 +100,7 @@ def _chart(frame: _Frame, losses: Sequence[Loss], deltas: Sequence[float], deriv
     panels = [Panel(x_axis, _axis(_say("loss", lang), values, frame.top), values, frame.guides)]
     if derivatives:
         panels.append(Panel(x_axis, _axis(_say("derivative", lang), slopes, frame.top), slopes, frame.guides))
-    return Chart(frame.name, [Row(_say(frame.title, lang), panels)])
+    return Chart(frame.name, [Section(_say(frame.title, lang), panels)])
 
 
 def _sample(loss: Loss, parameters: dict[str, float], frame: _Frame) -> tuple[np.ndarray, ...]:
@@ -142,8 +142,8 @@ def _convexity(lang: str) -> Chart:
         Point("λL(x) + (1−λ)L(y)", between, float(weights @ height(ends))),
         Point("L(λx + (1−λ)y)", between, middle, above=False, left=False),
     ]
-    panel = Panel(Axis(_say("residual", lang), (-2, 2.5)), Axis(_say("loss", lang)), series, (), points)
-    return Chart("convexity", [Row(_say("Convexity: no chord passes below the curve", lang), [panel])])
+    panel = Panel(Axis(_say("residual", lang), (-2, 2.5)), Axis(_say("loss", lang), (-0.4, 6.5)), series, (), points)
+    return Chart("convexity", [Section(_say("Convexity: no chord passes below the curve", lang), [panel])])
 
 
 def _say(english: str, lang: str) -> str:

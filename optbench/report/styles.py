@@ -8,10 +8,10 @@ from dataclasses import replace
 from optbench.optimizers import OPTIMIZERS
 from optbench.report.charts import Style
 
-# Petroff's ten colours, chosen to stay apart under colour-vision deficiencies (matplotlib's "petroff10").
+# Okabe and Ito's colour-blind-safe palette without its faint yellow, with a grey and Tol's wine and indigo.
 COLOURS = (
-    *("#94a4a2", "#b9ac70", "#3f90da", "#ffa90e", "#832db6"),
-    *("#a96b59", "#92dadd", "#e76300", "#bd1f01", "#717581"),
+    *("#000000", "#808080", "#0072b2", "#e69f00", "#009e73"),
+    *("#cc79a7", "#56b4e9", "#882255", "#d55e00", "#332288"),
 )
 DASHES: tuple[tuple[float, ...], ...] = ((), (4, 1.6), (1, 1.3), (5, 1.3, 1, 1.3), (5, 1.3, 1, 1.3, 1, 1.3))
 MARKERS = ("circle", "square", "triangle-up", "diamond", "triangle-down", "cross", "x", "star")
