@@ -7,18 +7,16 @@ from functools import cached_property
 import numpy as np
 
 from optbench.data import kinds
-from optbench.data.cells import NUMBER, folded, in_sorted_order, is_missing, is_number
+from optbench.data.cells import folded, is_missing, is_number
 from optbench.data.dataset import Task
 from optbench.data.dates import holds_dates, read_dates
-from optbench.data.numerals import Numeral, decimal_marks, numeral, numerals_of, read_numerals
+from optbench.data.numerals import Numeral, decimal_marks, numeral, numerals_of, read_numerals, stated_decimal
 from optbench.data.rows import Column, Rows, Schema, Text, row_blocks
-from optbench.data.selection import aligned, chosen_features, matches, named, role_names, select_features, target_name
+from optbench.data.selection import aligned, chosen_features, matches, named, role_names, target_name
 from optbench.data.spec import DatasetSpec
 from optbench.data.spellings import as_text, merged
 from optbench.data.table import Table
 from optbench.errors import InputError
-
-__all__ = ["NUMBER", "Table", "in_sorted_order", "is_missing", "is_number", "select_features", "type_tables"]
 
 _FEATURE_ADVICE = "Mend the cell, or list it under `missing`, or list the column under `drop` or `categorical`"
 _TARGET_ADVICE = "Mend the cell, set another `target`, or use linear_classifier"
@@ -28,15 +26,13 @@ _TIME_ADVICE = "Mend the cell: time order needs numbers or dates"
 def type_tables(tables: Sequence[Table], spec: DatasetSpec, task: Task, like: Schema | None = None) -> list[Rows]:
     """The rows of the training table and of a test table after it; or, with `like`, of tables to predict."""
     if like is not None:
-        return [_Typing(aligned(table, like, like.columns), spec).new_rows(like, task) for table in tables]
-    training = _Typing(tables[0], spec)
-    results = [training.training_rows(task)]
+        return [_Typing(aligned(table, like, like.columns), spec, like).new_rows(task) for table in tables]
+    results = [_Typing(tables[0], spec, Schema()).training_rows(task)]
     schema = results[0].schema
     for table in tables[1:]:
         try:
             table = aligned(table, schema, [*schema.columns, str(schema.target)])
-            table = replace(table, decimal_marks=table.decimal_marks or frozenset(training.marks))
-            results.append(_Typing(table, spec).test_rows(results[0], task))
+            results.append(_Typing(table, spec, schema).test_rows(results[0], task))
         except InputError as error:
             error.key = error.key or "dataset.test_path"
             raise
@@ -44,12 +40,13 @@ def type_tables(tables: Sequence[Table], spec: DatasetSpec, task: Task, like: Sc
 
 
 class _Typing:
-    """One table, with the cells that `missing` lists blanked."""
+    """One table, with the cells that `missing` lists blanked. `like` is empty for the training table."""
 
-    def __init__(self, table: Table, spec: DatasetSpec) -> None:
+    def __init__(self, table: Table, spec: DatasetSpec, like: Schema) -> None:
         if not table.columns or not len(table):
             raise InputError(f"{table.source} has no rows.")
-        self.spec = spec
+        self.spec, self.like = spec, like
+        self.date_orders = dict(like.date_orders)
         listed = [each for each in map(numeral, spec.missing) if each]
         self.markers = [each.comma or 0.0 if each.point is None else each.point for each in listed]
         self.table = replace(table, columns={name: self._blanked(column) for name, column in table.columns.items()})
@@ -76,6 +73,8 @@ class _Typing:
         if not features:
             reasons = "; ".join(f'"{name}" is {reason}' for name, reason in left_out.items())
             raise InputError(f"no feature is left: {reasons}. List the columns to keep under `features`.")
+        values = self._target(target, task)
+        extras = {asked: self._role(name) for asked, name in role_names(names, self.spec).items()}
         schema = Schema(
             columns=tuple(features),
             text=tuple(name for name, column in features.items() if isinstance(column, Text)),
@@ -84,20 +83,23 @@ class _Typing:
             header=self.table.has_header,
             names=names,
             ids=tuple(name for name, reason in left_out.items() if reason == kinds.ROW_NUMBER),
+            decimal_marks=tuple(sorted(stated_decimal(self.spec) or self.marks)),
+            thousands=self.spec.thousands,
+            date_orders=self.date_orders,
         )
-        rows = self._rows(features, self._target(target, task), schema)
-        extras = {asked: self._role(name) for asked, name in role_names(names, self.spec).items()}
+        rows = self._rows(features, values, schema)
         return replace(rows, extras=extras, left_out=left_out, notes=(*rows.notes, f'target: "{target}"'))
 
     def test_rows(self, train: Rows, task: Task) -> Rows:
         """Typed like the training rows, and with their spellings."""
-        rows = self.new_rows(train.schema, task)
+        rows = self.new_rows(task)
         text = {name: merged(column, train.text[name].levels) for name, column in rows.text.items()}
         target = merged(rows.target, train.target.levels) if isinstance(train.target, Text) else rows.target
         roles = matches(self.spec.role_columns, list(self.columns))
         return replace(rows, text=text, target=target, extras={key: self._role(name) for key, name in roles.items()})
 
-    def new_rows(self, like: Schema, task: Task) -> Rows:
+    def new_rows(self, task: Task) -> Rows:
+        like = self.like
         features: dict[str, Column] = {}
         for name in like.columns:
             if name in like.text:
@@ -110,12 +112,12 @@ class _Typing:
 
     @cached_property
     def marks(self) -> set[str]:
-        """The decimal marks that the columns of numbers are known to use."""
+        """The decimal marks that the columns of numbers are known to use, or else those of the training file."""
         found = set(self.table.decimal_marks)
         for name, column in self.columns.items():
             if isinstance(column, Text) and any(map(numeral, column.levels[:100])) and self._holds_numbers(name):
                 found |= decimal_marks(self._numerals_of(name, column))
-        return found
+        return found or set(self.like.decimal_marks)
 
     def _rows(self, features: dict[str, Column], target: Column, schema: Schema) -> Rows:
         numeric = [column for column in features.values() if isinstance(column, np.ndarray)]
@@ -135,7 +137,7 @@ class _Typing:
 
     def _numerals_of(self, name: str, column: Text) -> list[Numeral | None]:
         if name not in self._numerals:
-            self._numerals[name] = numerals_of(column, self.spec)
+            self._numerals[name] = numerals_of(column, self.spec.thousands or self.like.thousands)
         return self._numerals[name]
 
     def _holds_numbers(self, name: str) -> bool:
@@ -170,7 +172,11 @@ class _Typing:
         return column
 
     def _dates(self, name: str) -> np.ndarray:
-        return read_dates(replace(self.table, columns={name: (text := as_text(self.columns[name]))}), name, text)
+        text = as_text(self.columns[name])
+        days, order = read_dates(replace(self.table, columns={name: text}), name, text, self.date_orders.get(name))
+        if order is not None:
+            self.date_orders[name] = order
+        return days
 
     def _target(self, name: str, task: Task) -> Column:
         column = self.columns[name]

@@ -51,8 +51,11 @@ def holds_dates(column: Text) -> bool:
     return 2 * _count_read(_moments(sample)) > len(sample)
 
 
-def read_dates(table: Table, name: str, column: Text) -> np.ndarray:
-    """Each row's days since 1970, or NaN. The whole column settles whether the day or the month comes first."""
+def read_dates(table: Table, name: str, column: Text, order: int | None) -> tuple[np.ndarray, int | None]:
+    """Each row's days since 1970, or NaN; and 0 if the day comes first, 1 if the month does, or None.
+
+    The whole column settles the order. If it does not, `order` does.
+    """
     advice = "Write dates like 2024-01-31"
     filled = np.array([not is_missing_number(level) for level in column.levels])
     days = _moments(column.levels)
@@ -63,9 +66,11 @@ def read_dates(table: Table, name: str, column: Text) -> np.ndarray:
         raise table.fault(
             name, unread[:, 0].tolist(), f"has the month first, but other cells have the day first. {advice}"
         )
-    if not unread.any() and (differ := filled & (days[:, 0] != days[:, 1])).any():
+    if unread.any():
+        order = int(unread[:, 0].any())
+    if order is None and (differ := filled & (days[:, 0] != days[:, 1])).any():
         raise table.fault(name, differ.tolist(), f"may have the day or the month first. {advice}")
-    return days[column.codes, int(unread[:, 0].any())]
+    return days[column.codes, order or 0], order
 
 
 def _both_orders(parts: _Parts) -> tuple[float, float]:

@@ -69,11 +69,11 @@ def stated_decimal(spec: DatasetSpec) -> str | None:
     return spec.decimal or {",": ".", ".": ","}.get(spec.thousands or "")
 
 
-def numerals_of(column: Text, spec: DatasetSpec) -> list[Numeral | None]:
+def numerals_of(column: Text, thousands: str | None) -> list[Numeral | None]:
     """A numeral for each level, NaN for a missing one, and None for any other text."""
-    unusual_mark = spec.thousands if spec.thousands not in (None, ".", ",") else ""
+    unusual_mark = thousands if thousands and thousands not in ".," else ""
     return [
-        Numeral(np.nan, np.nan) if is_missing_number(level) else numeral(level.replace(unusual_mark or "", ""))
+        Numeral(np.nan, np.nan) if is_missing_number(level) else numeral(level.replace(unusual_mark, ""))
         for level in column.levels
     ]
 
@@ -81,7 +81,7 @@ def numerals_of(column: Text, spec: DatasetSpec) -> list[Numeral | None]:
 def read_numerals(
     table: Table, name: str, numerals: list[Numeral | None], spec: DatasetSpec, marks: Collection[str], advice: str
 ) -> np.ndarray:
-    """The value of each level. `marks` are the decimal marks that the other columns are known to use."""
+    """The value of each level. `marks` are the decimal marks that other columns, or training, are known to use."""
     known = [each for each in numerals if each]
     if len(known) < len(numerals):
         raise table.fault(name, [each is None for each in numerals], f"is not a number. {advice}")

@@ -70,6 +70,10 @@ class Schema:
     names: tuple[str, ...] = ()  # all of the file's columns, in order
     index_base: int | None = None  # of a LIBSVM file
     ids: tuple[str, ...] = ()  # left out as row names; rows read by this schema carry them in `extras`, as text
+    # What the training file settled, for a file whose own cells can be read in two ways.
+    decimal_marks: tuple[str, ...] = ()
+    thousands: str | None = None  # as the key gave it
+    date_orders: dict[str, int] = field(default_factory=dict)  # by column: 0 if the day comes first, 1 if the month
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Schema:

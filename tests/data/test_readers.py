@@ -83,6 +83,7 @@ def test_label_coding_changes_nothing(load_text, labels):
 
 def test_the_positive_class_comes_last(load_text):
     assert load_text(CLEAN, positive="no").classes == ("yes", "no")
+    assert load_text(CLEAN, positive="NO").classes == ("yes", "no")
     assert load_text("+1 1:1\n-1 1:2\n1.0 1:3\n", positive="+1").classes == ("-1", "1")
     assert load_text("x,y\n1,10\n2,9\n3,-1\n").classes == ("-1", "9", "10")
 
@@ -120,7 +121,7 @@ def test_npz_with_text_labels(load_text):
         ("x,y\n" + "1,a\n" * 200 + "2\n", {}, "path", "line 202 has 1 cell"),
         ("2020,y\n" + "1,a\n2,b\n" * 20, {}, "header", "cannot tell"),
         (CLEAN, {"target": "citty"}, "target", 'Did you mean "city"'),
-        (CLEAN, {"positive": "Yes"}, "positive", 'Did you mean "yes"'),
+        (CLEAN, {"positive": "yess"}, "positive", 'Did you mean "yes"'),
         (CLEAN, {"drop": ["y"]}, "drop", "is the target"),
         (CLEAN, {"task": "regression"}, "path", "linear_classifier"),
         (CLEAN, {"test": "x,city,y\n1,Rome,no.\n"}, "test_path", '"no." is not among'),
@@ -129,7 +130,7 @@ def test_npz_with_text_labels(load_text):
         ("1 1:1\n-1 2:x\n", {}, "path", 'line 2: cannot read "2:x"'),
         ("1 1:1\n-1 2:1 2:3\n", {}, "path", "line 2 repeats"),
         ("1 1:1\n-1 1000000000000:1\n", {}, "path", "line 2: an index"),
-        (npz(X=[[1], [np.nan]], y=[0, 1]), {"format": "npz"}, "path", r"X\[1, 0\] is nan"),
+        (npz(X=[[1], [np.inf]], y=[0, 1]), {"format": "npz"}, "path", r"X\[1, 0\] is inf"),
         (npz(X=[[1], [2]], y=[0]), {"format": "npz"}, "path", "shape"),
         (npz(data=[1]), {"format": "npz"}, "path", "not the arrays X and y"),
         (CLEAN, {"format": "npz"}, "path", "cannot read"),

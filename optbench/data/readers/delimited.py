@@ -13,7 +13,7 @@ from optbench.data.dataset import Task
 from optbench.data.numerals import stated_decimal
 from optbench.data.readers.decoding import Utf8, decoded
 from optbench.data.readers.file import File
-from optbench.data.readers.grid import named_table
+from optbench.data.readers.grid import named_table, table_in_grid
 from optbench.data.readers.heading import SAMPLE_ROWS, Cells, find_heading, is_footer, rows_to_skip
 from optbench.data.readers.records import NO_SEPARATOR, SPACES, Records, find_separator, stated_separator
 from optbench.data.rows import Rows, Schema, Text, numbered_columns
@@ -57,6 +57,10 @@ def read_table(file: File, spec: DatasetSpec, known_names: Sequence[str] = (), a
     layout = _inspect(text, file.path.name, spec, known_names)
     notes += layout.notes
     width = len(layout.header or layout.sample[0])
+    if width == 1 and known_names and layout.body.separator == NO_SEPARATOR:  # where an empty line is a cell
+        lines, grid = zip(*replace(layout.body, skipped=0).with_empty_rows(), strict=True)
+        source = file.path.name
+        return table_in_grid(grid, spec, source, lambda row: f"{source}, line {lines[row]}", known_names)
     groups = [spec.split.group] if spec.split and spec.split.group else []
     text_columns = _positions([*as_typed, *spec.categorical, *groups], layout.header, known_names, width)
     plain = {} if stated_decimal(spec) == "," else parsing.plain_types(layout.sample, width, text_columns)

@@ -36,6 +36,10 @@ def table_in_grid(
     sample = [cells(row) for row in filled[:SAMPLE_ROWS]]
     heading = find_heading(sample, spec, source, known_names)
     rows, notes = filled[heading.first_row :], heading.notes()
+    if known_names and len({at for row in sample[heading.header or 0 :] for at, cell in enumerate(row) if cell}) == 1:
+        # New rows of one column: an empty row is a missing cell, and predictions must stay in line.
+        has_header = heading.header is not None
+        rows = list(range(filled[heading.first_row - has_header] + has_header, rows[-1] + 1))
     while len(rows) > 1 and is_footer(cells(rows[-1]), sample[heading.first_row : len(rows) + heading.first_row - 1]):
         notes.append(f"skipped the total or remark at {locate(rows.pop())}")
     columns = [_column([grid[row][at] if at < len(grid[row]) else "" for row in rows]) for at in range(width)]

@@ -38,6 +38,8 @@ def rows_to_skip(first: Cells, spec: DatasetSpec, known_names: Collection[str]) 
 def is_footer(cells: Cells, above: Sequence[Cells]) -> bool:
     """Whether a last row is a remark, or a row of totals. A word that its column repeats is a category."""
     filled = [index for index, cell in enumerate(cells) if cell]
+    if not filled:
+        return False
     first, *rest = (cells[index] for index in filled)
     if not rest and _is_remark(first):
         return True
@@ -108,7 +110,9 @@ def _reads_as_title(cells: Cells, below: Sequence[Cells]) -> bool:
 
 
 def _holds_units(rows: Sequence[Cells]) -> bool:
-    """Whether the first row gives units such as kg or (cm), and no values."""
+    """Whether the first row gives units such as kg or (cm), or only dashes, and no values."""
+    if len(rows) > 1 and _filled(rows[0]) > 1 and not "".join(rows[0]).strip("-–—"):
+        return True
     if len(rows) < 2 or not _is_all_words(rows):
         return False
     numeric = _numeric_columns(rows[1:], len(rows[0]))

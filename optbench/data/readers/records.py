@@ -37,9 +37,11 @@ class Records:
 
     def __iter__(self) -> Iterator[tuple[int, list[str]]]:
         """The first line's number and the cells, as typed, of each row that is not empty."""
+        return ((line, cells) for line, cells in self.with_empty_rows() if any(map(tidy, cells)))
+
+    def with_empty_rows(self) -> Iterator[tuple[int, list[str]]]:
         for line, cells in enumerate(map(_split_aligned, self.lines()), 1) if self.separator == SPACES else self._csv():
-            if any(map(tidy, cells)):
-                yield self.skipped + line, cells
+            yield self.skipped + line, cells
 
     def head(self, size: int) -> list[tuple[int, list[str]]]:
         return [(line, list(map(tidy, cells))) for line, cells in islice(self, size)]
