@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from optbench.report.charts import Axis, Level
 
 MOST_TICKS = 6
+MOST_CHARACTERS = 30  # in all the labels of an axis, so that they do not touch
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -47,9 +48,15 @@ def ticks(axis: Axis) -> dict[float, str]:
         steps = [max(m * unit, 1) if axis.whole else m * unit for m in (1, 2, 5, 10, 20)]
         choices = [[n * step for n in range(math.floor(low / step), math.ceil(high / step) + 1)] for step in steps]
     inside = ([value for value in choice if low <= value <= high] for choice in choices)
-    values = next(choice for choice in inside if len(choice) <= MOST_TICKS + 1)
-    powers_only = axis.log and not all(1e-3 <= value < 1e5 for value in values)
-    return {value: tick_label(value, powers_only) for value in values}
+    best = _labelled(next(values for values in inside if len(values) <= MOST_TICKS + 1), axis.log)
+    while len("".join(best.values())) > MOST_CHARACTERS and len(best) > 3:
+        best = dict(list(best.items())[::2])
+    return best
+
+
+def _labelled(values: Sequence[float], log: bool) -> dict[float, str]:
+    as_powers = log and not all(1e-3 <= value < 1e5 for value in values)
+    return {value: tick_label(value, as_powers) for value in values}
 
 
 def tick_label(value: float, as_power: bool = False) -> str:

@@ -27,6 +27,7 @@ class Series:
     style: Style
     band: Band | None = None
     joined: bool = True  # if not, nothing is known between the points, and each is a dot
+    dotted: bool = False  # its points are few, and each gets a small dot
     marked: tuple[tuple[float, float], ...] = ()  # the (x, y) of points to stress
     off_scale: tuple[float, ...] = ()  # each x that has no y, shown as a cross above the panel
 
@@ -67,6 +68,7 @@ class Panel:
     points: list[Point] = field(default_factory=list)
     levels: list[Level] = field(default_factory=list)
     off_scale: str = ""  # what the crosses mean
+    apart: bool = False  # its lines often coincide, so each is drawn a hair off its place
 
 
 @dataclass(frozen=True)

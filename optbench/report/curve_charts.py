@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from optbench.report.axes import fitted_axis
-from optbench.report.charts import Axis, Band, Level, Panel, Section, Series
+from optbench.report.charts import Axis, Band, Level, Panel, Section, Series, Style
 from optbench.report.gap_scale import gap_scale
 from optbench.report.pooling import Entry, Pool
 from optbench.report.sections import sections
@@ -14,30 +14,27 @@ from optbench.report.styles import entry_styles
 from optbench.report.traces import Trace, trace
 from optbench.report.words import Words
 
+UNBUDGETED = "exact"  # a dot that sets no axis: nothing is known between its start and its end
 LOG_SECONDS = 10  # runs whose times differ by this factor get a log axis
 
 
 def curve_sections(pooled: Pool, words: Words) -> list[Section]:
     entries = pooled.entries
     traces = [trace(entry) for entry in entries]
-    # `exact` keeps to no budget, and nothing is known between its two points.
-    budgeted = [each for entry, each in zip(entries, traces, strict=True) if entry.method != "exact"] or traces
+    budgeted = [each for entry, each in zip(entries, traces, strict=True) if entry.method != UNBUDGETED] or traces
     passes = _from_zero(words["passes"], [each.passes for each in budgeted], whole=True)
     seconds = _seconds_axis(words["seconds"], [each.seconds for each in budgeted])
-    blanks = [
-        Series(
-            _label(entry, each, passes, seconds, words), each.passes, each.passes, style, joined=entry.method != "exact"
-        )
-        for entry, each, style in zip(entries, traces, entry_styles([entry.method for entry in entries]), strict=True)
+    styles = entry_styles([entry.method for entry in entries])
+    blanks = [_blank(*each, words) for each in zip(entries, traces, styles, strict=True)]
+    steady = [
+        blank.joined and entry.is_sound.any() and not entry.above(pooled.problem.start)
+        for entry, blank in zip(entries, blanks, strict=True)
     ]
-    steady = [not entry.sound.empty and not entry.above(pooled.problem.start) for entry in entries]
 
     def framed(series: Sequence[Series]) -> list[np.ndarray]:
         """The values that the view must hold: whole curves, except those that ran away."""
         kept = [each for each, calm in zip(series, steady, strict=True) if calm] or series
-        return [
-            y[each.x <= passes.limits[1]] for each in kept for y in (each.y, (each.band or Band(each.y, each.y)).low)
-        ]
+        return [each.y for each in kept] + [each.band.low for each in kept if each.band]
 
     def loss_panel(name: str, levels: list[Level]) -> Panel:
         series = [_over_seeds(blank, getattr(each, name)) for blank, each in zip(blanks, traces, strict=True)]
@@ -68,12 +65,13 @@ def _over_seeds(blank: Series, by_seed: np.ndarray, geometric: bool = False) -> 
     return replace(blank, y=np.where(blank.x < blank.x.max(initial=0), np.nan, mean))  # only where it ends
 
 
-def _label(entry: Entry, traced: Trace, passes: Axis, seconds: Axis, words: Words) -> str:
-    notes = entry.mishaps
-    end = {"passes": traced.passes.max(initial=0), "seconds": traced.seconds.max(initial=0)}
-    if end["passes"] > passes.limits[1] or end["seconds"] > seconds.limits[1]:
-        notes.append(words["beyond"].format(**end))
-    return f"{entry.label} ({', '.join(notes)})" if notes else entry.label
+def _blank(entry: Entry, traced: Trace, style: Style, words: Words) -> Series:
+    """An entry's series, but for its values."""
+    notes, joined = entry.mishaps, entry.method != UNBUDGETED
+    if not joined and traced.passes.size:
+        notes.append(words["cost"].format(passes=traced.passes[-1], seconds=traced.seconds[-1]))
+    label = f"{entry.label} ({', '.join(notes)})" if notes else entry.label
+    return Series(label, traced.passes, np.empty(0), style, joined=joined)
 
 
 def _from_zero(label: str, values: Sequence[np.ndarray], whole: bool = False) -> Axis:

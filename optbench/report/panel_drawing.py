@@ -13,8 +13,9 @@ from optbench.report.sheet import Sheet
 from optbench.report.styles import MARKERS
 
 LANE = 0.075  # the height of one series' crosses
+HAIR = 0.022  # between lines that are drawn apart
 GREY = "#444444"
-_MARKER_CODES = dict(zip(MARKERS, "os^DvPX*", strict=True))
+_MARKER_CODES = dict(zip(MARKERS, "s^DvPX*o", strict=True))
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,10 @@ def _draw_series(sheet: Sheet, frame: Frame, series: Series, number: int) -> Non
         sheet.area(x, frame.y(series.band.low), frame.y(series.band.high), within, facecolor=colour, alpha=0.13)
     spacing = max(1, len(x) // 8) if series.joined else 1
     staggered = (number % spacing, spacing)  # so that equal curves both show
-    sheet.line(x, frame.y(series.y), within, markevery=staggered, **line_style(series.style, series.joined))
+    y = frame.y(series.y) + (HAIR * (number - (len(frame.panel.series) - 1) / 2) if frame.panel.apart else 0)
+    sheet.line(x, y, within, markevery=staggered, **line_style(series.style, series.joined))
+    if series.dotted:
+        sheet.line(x, y, within, color=colour, linestyle="", marker="o", markersize=2.5)
     for at, height in series.marked:
         dot = {"marker": "o", "markersize": 8, "markeredgecolor": "white", "zorder": 2.5}
         sheet.line([frame.x(at)], [frame.y(height)], frame.box.padded(0.06), color=colour, **dot)
@@ -89,7 +93,7 @@ def _draw_series(sheet: Sheet, frame: Frame, series: Series, number: int) -> Non
 
 def _draw_notes(sheet: Sheet, frame: Frame) -> None:
     left, top, right, bottom = frame.box.extents
-    dashed = {"color": GREY, "linestyle": "--", "linewidth": 0.8, "zorder": 1.5}
+    dashed: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 0.8, "zorder": 1.5}
     for x in frame.x(frame.panel.guides):
         sheet.line([x, x], [top, bottom], **dashed)
     for level in frame.panel.levels:

@@ -16,5 +16,5 @@ def profile_sections(profile: Profile, words: Words) -> list[Section]:
         Series(label, np.append(np.repeat(steps.ratios, 2)[1:], end), np.repeat(steps.shares, 2), style)
         for (label, steps), style in zip(profile.curves.items(), styles, strict=True)
     ]
-    panel = Panel(Axis(words["ratio"], (1, end), log=True), Axis(words["solved"], (-0.03, 1.03)), series)
+    panel = Panel(Axis(words["ratio"], (1, end), log=True), Axis(words["solved"], (-0.04, 1.04)), series, apart=True)
     return sections(words["profile"], [panel], words["target"].format(gap=profile.target, count=profile.problems))

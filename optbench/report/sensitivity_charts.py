@@ -34,7 +34,7 @@ def sensitivity_sections(pooled: Pool, words: Words) -> list[Section]:
         ends = scale.gaps(ends) if by_gap else ends
         chosen = sweep["chosen"].to_numpy(bool) & np.isfinite(ends)
         marked = tuple(zip(rates[chosen], ends[chosen], strict=True))
-        series.append(Series(label, rates, ends, style, marked=marked, off_scale=tuple(rates[diverged])))
+        series.append(Series(label, rates, ends, style, dotted=True, marked=marked, off_scale=tuple(rates[diverged])))
 
     top = HEADROOM * (pooled.span if by_gap else pooled.problem.start)
     shown = [np.minimum(each.y, top if top > 0 else np.inf) for each in series]

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from optbench.report.fonts import Fonts
 from optbench.report.text import one_line
 
-DPI = 200
+DPI = 160
 
 
 class Sheet:

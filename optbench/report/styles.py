@@ -14,7 +14,7 @@ COLOURS = (
     *("#cc79a7", "#56b4e9", "#882255", "#d55e00", "#332288"),
 )
 DASHES: tuple[tuple[float, ...], ...] = ((), (4, 1.6), (1, 1.3), (5, 1.3, 1, 1.3), (5, 1.3, 1, 1.3, 1, 1.3))
-MARKERS = ("circle", "square", "triangle-up", "diamond", "triangle-down", "cross", "x", "star")
+MARKERS = ("square", "triangle-up", "diamond", "triangle-down", "cross", "x", "star", "circle")
 
 
 def nth_style(n: int) -> Style:

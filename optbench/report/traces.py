@@ -17,18 +17,18 @@ class Trace:
 
 def trace(entry: Entry) -> Trace:
     """The seeds that reached their end; or, if none did, the stretch that all of them survived."""
-    sound = entry.sound
-    points = entry.curves[entry.curves["run"].isin((entry.runs if sound.empty else sound)["run"])]
-    if points.empty:
+    curves, ended = entry.source.curves, entry.is_sound.any()
+    runs = entry.cells("run")[entry.is_sound] if ended else entry.cells("run")
+    seeds = [rows for run in runs if len(rows := curves.rows(run))]
+    if not seeds:
         return Trace(np.empty(0), np.empty(0), np.empty((1, 0)), np.empty((1, 0)))
-    run = points["run"].to_numpy()
-    seeds = [run == each for each in dict.fromkeys(run)]
-    passes = points["passes"].to_numpy(float)
-    grid = (min if sound.empty else max)((passes[seed] for seed in seeds), key=np.max)
+    passes = [curves.numbers("passes", rows) for rows in seeds]
+    grid = (max if ended else min)(passes, key=np.max)
 
     def lined_up(column: str) -> np.ndarray:
         # A seed that converged early stays where it stopped.
-        values = points[column].to_numpy(float)
-        return np.array([np.interp(grid, passes[seed], values[seed]) for seed in seeds])
+        return np.array(
+            [np.interp(grid, x, curves.numbers(column, rows)) for x, rows in zip(passes, seeds, strict=True)]
+        )
 
     return Trace(grid, lined_up("seconds").mean(axis=0), lined_up("objective"), lined_up("validation_loss"))

@@ -18,22 +18,19 @@ _ENGLISH_AND_CHINESE = {
         "Lines are means over seeds (geometric, for gaps); bands span the lowest to the highest seed.",
         "曲线为各随机种子的均值（差值取几何平均），色带为最小值至最大值。",
     ),
-    "beyond": (
-        "off the axis: {passes:.4g} passes, {seconds:.2g} s",
-        "超出坐标轴：{passes:.4g} 次遍历，{seconds:.2g} 秒",
-    ),
+    "cost": ("{passes:.0f} passes, {seconds:.2g} s", "{passes:.0f} 次遍历，{seconds:.2g} 秒"),
     "lr": ("learning rate", "学习率"),
     "diverged": ("diverged", "发散"),
     "sensitivity": (
-        "Where each tuning trial ended, on the first tuning seed. A dot marks the chosen rate.",
-        "各次调参试验在第一个调参种子上的最终结果。圆点为选定的学习率。",
+        "Where each tuning trial ended, on the first tuning seed. A large dot marks the chosen rate.",
+        "各次调参试验在第一个调参种子上的最终结果。大圆点为选定的学习率。",
     ),
     "profile": ("Performance profile", "性能剖面"),
     "ratio": ("passes, as a multiple of the fewest that any entry needed", "遍历次数与最少者之比"),
     "solved": ("share of problems solved", "已解决问题的比例"),
     "target": (
-        "{count} problems. Solved means a relative gap of {gap}.",
-        "共 {count} 个问题。相对差值达到 {gap} 即为解决。",
+        "{count} problems. Solved means a relative gap of {gap}. Equal lines are drawn slightly apart.",
+        "共 {count} 个问题。相对差值达到 {gap} 即为解决。重合的线略微错开。",
     ),
 }
 

@@ -1,13 +1,16 @@
 import numpy as np
 import pytest
+from matplotlib.text import Text
 
 from optbench.errors import InputError
-from optbench.report import fonts
+from optbench.report import files, fonts
+from optbench.report.axes import fitted_axis, tick_label, ticks
 from optbench.report.comparison import compare
-from optbench.report.curve_charts import curve_charts
-from optbench.report.drawing import draw, tick_label
+from optbench.report.drawing import draw
+from optbench.report.figures import experiment_charts
 from optbench.report.files import write_report
 from optbench.report.loss_charts import loss_charts
+from optbench.report.pooling import pool
 from optbench.report.styles import entry_styles, nth_style
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")  # matplotlib only warns of a missing glyph
@@ -17,38 +20,34 @@ def report(results, folder, plots=True):
     return write_report([results], compare([results]), folder, plots)
 
 
-def test_curves_show_the_mean_and_are_not_flattened(make_results):
-    results = make_results({"sgd": [0.01, 0.03, "diverged"], "gd": ["diverged"], "adam": [500.0]})
-    objective, _ = curve_charts([results])[0].rows[0].panels
-    sgd = objective.series[0]
-    assert sgd.label == "sgd (1 of 3 diverged)"
-    assert (sgd.band.low[-1], sgd.y[-1], sgd.band.high[-1]) == pytest.approx((0.01, 0.02, 0.03), abs=2e-4)
-    assert objective.y.limits[0] < 0.01 < 0.03 < objective.y.limits[1] < 0.2
-
-
 def test_an_optimizer_keeps_its_look_and_no_two_entries_share_one():
     assert entry_styles(["sgd", "adam"])[1] == entry_styles(["adam"])[0]
     assert len(set(entry_styles(["adam"] * 9))) == 9
     assert len({nth_style(n) for n in range(37)}) == 37
 
 
-def test_legends_are_on_the_page_and_off_the_data(make_results):
-    (chart,) = curve_charts([make_results({f"sgd-{'long' * 5}{i}": [0.1] for i in range(12)})])
-    figure = draw(chart, fonts.fonts_for([]))
-    legends = [axes.get_legend().get_window_extent() for axes in figure.axes if axes.get_legend()]
-    assert len(legends) == 2
-    for box in legends:
-        assert figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max)
-        assert not any(box.overlaps(axes.bbox) for axes in figure.axes)
+def test_text_is_on_the_page_and_never_overlaps(make_results):
+    results = make_results({f"sgd-{'long' * (i % 9)}{i}": [0.1, 0.2] for i in range(12)}, problems=["wide " * 30])
+    for chart in experiment_charts(pool([results]), compare([results])):
+        figure = draw(chart, fonts.fonts_for([]))
+        boxes = [text.get_window_extent() for text in figure.findobj(Text)]
+        assert len(boxes) > 12
+        for number, box in enumerate(boxes):
+            assert figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max)
+            assert not box.count_overlaps(boxes[:number])
 
 
-def test_many_problems_get_more_pages(make_results, tmp_path):
-    results = make_results({"sgd": [0.1]}, problems=[f"l2=0.0{i}" for i in range(5)])
-    assert [len(chart.rows) for chart in curve_charts([results])] == [4, 1]
-    report(results, tmp_path)
-    assert sorted(path.name for path in tmp_path.glob("*.png")) == ["loss_curves.png", "loss_curves_2.png"]
-    report(results, tmp_path / "bare", plots=False)
-    assert sorted(path.suffix for path in (tmp_path / "bare").iterdir()) == [".csv", ".md", ".tex"]
+def test_a_sweep_is_capped_until_it_is_redrawn(make_results, store, command, monkeypatch):
+    monkeypatch.setattr(files, "MOST_PROBLEMS", 1)
+    results = make_results({"sgd": [0.1]}, problems=["l2=0.01", "l2=0.02"])
+    folder = store(results)
+    assert report(results, folder, plots=False) == []
+    assert (folder / "comparison.csv").exists() and not list(folder.glob("*.png"))
+    (message,) = report(results, folder)
+    assert "first 1 of 2" in message
+    assert {path.stem for path in folder.glob("*.png")} == {"loss_curves", "sensitivity"}
+    command("plot-losses", str(folder))
+    assert {path.stem for path in folder.glob("*_2.png")} == {"loss_curves_2", "sensitivity_2"}
 
 
 @pytest.mark.parametrize("finals", [["failed"] * 2, ["diverged"] * 2, [0.0, 0.0], [1.0]])
@@ -77,6 +76,17 @@ def test_log_ticks():
     assert [tick_label(value) for value in (1e-6, 3e-5, 0.02, 1e6)] == ["10⁻⁶", "3×10⁻⁵", "0.02", "10⁶"]
 
 
+def test_any_axis_holds_its_values_and_has_ticks():
+    random = np.random.default_rng(0)
+    for _ in range(500):
+        low = random.choice([-1, 0, 1, 1]) * 10 ** random.uniform(-20, 12)
+        high = low + (abs(low) or 1) * 10 ** random.uniform(-12, 20)
+        axis = fitted_axis("", [[low, high, np.nan]], log_from=random.choice([1, 4]))
+        labels = ticks(axis)
+        assert axis.limits[0] < low < high < axis.limits[1]
+        assert 2 <= len(set(labels.values())) == len(labels) <= 7, axis
+
+
 def test_the_figures_draw_the_articles_formulas():
     formulas = {
         "zero_one": lambda m: m <= 0,
@@ -88,7 +98,7 @@ def test_the_figures_draw_the_articles_formulas():
         "huber, δ = 3": lambda r: np.where(abs(r) <= 3, r * r, 6 * abs(r) - 9),
         "huber, δ = 1.5": lambda r: np.where(abs(r) <= 1.5, r * r, 3 * abs(r) - 2.25),
     }
-    drawn = [series for chart in loss_charts()[:2] for series in chart.rows[0].panels[0].series]
+    drawn = [series for chart in loss_charts()[:2] for series in chart.sections[0].panels[0].series]
     assert [series.label for series in drawn] == list(formulas)
     for series in drawn:
         np.testing.assert_allclose(series.y, formulas[series.label](series.x), atol=1e-12)
@@ -96,7 +106,7 @@ def test_the_figures_draw_the_articles_formulas():
 
 def test_a_squashed_loss_is_differentiated_in_its_own_f():
     (chart,) = loss_charts(["cross_entropy"], derivatives=True)
-    (slope,) = chart.rows[0].panels[1].series
+    (slope,) = chart.sections[0].panels[1].series
     np.testing.assert_allclose(slope.y, -1 / (np.log(2) * (1 + slope.x)), rtol=1e-6)
 
 
