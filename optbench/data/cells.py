@@ -8,6 +8,9 @@ NUMBER = r"[-+]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?+\d++)?+"
 is_number = re.compile(NUMBER, re.ASCII).fullmatch
 
 _SPREADSHEET_ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+# As German, French, Spanish, Italian, Portuguese, Dutch and Russian spreadsheets spell them.
+_SPREADSHEET_ERRORS |= {"#nv", "#wert!", "#zahl!", "#bezug!", "#valeur!", "#nombre!", "#n/d", "#¡valor!", "#¡div/0!"}
+_SPREADSHEET_ERRORS |= {"#valore!", "#valor!", "#n/b", "#waarde!", "#deel/0!", "#н/д", "#знач!", "#дел/0!"}
 _MISSING = frozenset({"", "?", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "nat", "null", "\\n", *_SPREADSHEET_ERRORS})
 # Among numbers these mean nothing, but among words each can be a category.
 _NO_NUMBER = _MISSING | {"none", "nil", "missing", "unknown", ".", "..", "-", "--", "–", "—"}

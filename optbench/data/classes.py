@@ -9,6 +9,8 @@ from optbench.data.cells import in_sorted_order, is_number
 from optbench.data.rows import Column, Text
 from optbench.errors import InputError, suggestion
 
+_NO = ("nein", "nee", "nej", "nei", "нет")  # these sort after their word for yes
+
 
 def _spelling(label: str) -> str:
     """One spelling for each number, so that "+1", "1" and "1.0" are one class."""
@@ -27,7 +29,7 @@ def find_classes(labels: Text, positive: str | None) -> tuple[str, ...]:
     # Which spelling of "Yes" a file happens to show must not decide the positive class.
     classes = in_sorted_order(labels.present())
     if not all(map(is_number, classes)):
-        classes.sort(key=str.casefold)
+        classes.sort(key=lambda label: (label.casefold() not in _NO, label.casefold()))
     if len(classes) < 2:
         message = f'the target has one class, "{classes[0]}", and a classifier needs two. Check `target`.'
         raise InputError(message, "dataset.target")

@@ -13,7 +13,8 @@ ROW_NUMBER, FREE_TEXT, DATE, EMPTY = "a row number", "free text", "a date or tim
 _FEW = 20
 _named_like_an_id = re.compile(
     r"(?i:(?:.*[\W_])?(?:id|uuid)|id[\W_].*|row[\W_]?(?:names?|id|no|num|number)?|index|idx|obs|(?:s|sl|sr|serial)?\W*no\.?"
-    r"|nr\.?|#|unnamed: 0|.*编号|序号)|.*[a-z](?:Id|ID)"
+    r"|nr\.?|#|unnamed: 0|.*编号|序号|.*[\W_]n[or]\.?"
+    r"|(?:customer|order|invoice|account|serial|record|case)[\W_]?number)|.*[a-z](?:Id|ID)"
 ).fullmatch
 _is_range = re.compile(r"(?:[<>≤≥]=? ?)?\d[\d.,]*(?: ?(?:\+|more|or more|(?:-|–|to) ?\d[\d.,]*))?(?: \w+)?").fullmatch
 

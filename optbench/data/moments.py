@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optbench.data.rows import Matrix, row_blocks
+from optbench.data.blocks import row_blocks
+from optbench.data.rows import Matrix
 
 
 class Moments(NamedTuple):
@@ -29,26 +30,39 @@ def _unit(largest: np.ndarray) -> np.ndarray:
 
 
 def _dense_sums(X: np.ndarray) -> tuple[np.ndarray, ...]:
-    high, low = (np.nan_to_num(extreme.reduce(X, axis=0)) for extreme in (np.fmax, np.fmin))
+    high, low = (np.nan_to_num(_extreme(extreme, X)) for extreme in (np.fmax, np.fmin))
     unit = _unit(np.maximum(high, -low))
     origin = high / unit  # differences from a real cell are free of the offset
-    counts = np.full(X.shape[1], len(X))
-    total, squares = np.zeros((2, X.shape[1]))
-    for block in row_blocks(X):
+
+    def block_sums(block: slice) -> tuple[np.ndarray, ...]:
         deviations = X[block] / unit
         deviations -= origin
-        if (gaps := np.isnan(deviations)).any():
+        count, total, gaps = np.full(len(unit), len(deviations)), np.einsum("ij->j", deviations), None
+        if np.isnan(total).any():
+            gaps = np.isnan(deviations)
+            count, total = count - gaps.sum(axis=0), np.nansum(deviations, axis=0)
+        mean = total / np.maximum(count, 1)
+        deviations -= mean
+        if gaps is not None:
             deviations[gaps] = 0
-            counts -= gaps.sum(axis=0)
-        total += deviations.sum(axis=0)
-    shift = total / np.maximum(counts, 1)
-    for block in row_blocks(X):
-        deviations = X[block] / unit
-        deviations -= origin
-        deviations -= shift
-        deviations[np.isnan(deviations)] = 0
-        squares += np.einsum("ij,ij->j", deviations, deviations)
+        return count, mean, np.einsum("ij,ij->j", deviations, deviations)
+
+    # Pooled as by Chan, Golub and LeVeque.
+    count, shift, squares = np.zeros((3, X.shape[1]))
+    for size, mean, within in map(block_sums, row_blocks(X)):
+        share, step = size / np.maximum(count + size, 1), mean - shift
+        squares += within + step**2 * count * share
+        shift += step * share
+        count += size
     return unit, origin, shift, squares
+
+
+def _extreme(extreme: np.ufunc, X: np.ndarray) -> np.ndarray:
+    """Of each column. Reducing many rows side by side gives numpy the long loops that it is fast at."""
+    fold = max(1, min(len(X), 2048 // max(1, X.shape[1])))
+    whole = len(X) // fold * fold
+    folded = extreme.reduce(X[:whole].reshape(whole // fold, fold * X.shape[1])).reshape(fold, X.shape[1])
+    return np.asarray(extreme.reduce(np.concatenate([folded, X[whole:]])))
 
 
 def _sparse_sums(X: Matrix) -> tuple[np.ndarray, ...]:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from optbench.data.blocks import map_blocks
 from optbench.data.moments import column_moments
-from optbench.data.rows import Matrix, row_blocks
+from optbench.data.rows import Matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,8 @@ class Scaling:
             X.data[gaps] = filled[X.indices[gaps]]
             X.eliminate_zeros()
             return X
-        for block in row_blocks(X):
+
+        def scale(block: slice) -> None:
             cells = X[block]
             if centred:
                 cells -= self.centre
@@ -57,6 +59,8 @@ class Scaling:
             if scaled:
                 cells *= self.factor
             np.copyto(cells, filled, where=np.isnan(cells))
+
+        map_blocks(scale, X)
         return X
 
     def undo(self, coef: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -11,7 +11,7 @@ from optbench.errors import InputError, suggestion
 PLAIN_LISTS = frozenset({"drop", "features", "categorical", "missing"})
 Format = Literal["csv", "tsv", "xlsx", "parquet", "arff", "libsvm", "npz"]
 LAYOUT_KEYS = ("format", "sep", "decimal", "thousands", "encoding", "header", "skip_rows", "sheet")
-_TABLE_KEYS = ("target", "categorical", "missing")
+TABLE_KEYS = ("target", "categorical", "missing")
 _SPLIT_KINDS = ("column", "group", "time")
 _GENERATOR_KEYS = ("rows", "condition", "sparsity", "noise", "label_noise", "outliers", "corrupt")
 _STRICT = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
@@ -141,7 +141,7 @@ class DatasetSpec(BaseModel):
             if self.name not in DATASETS:
                 message = f'unknown dataset "{self.name}". {suggestion(self.name, DATASETS)}'
                 raise InputError(f"{message} For a file, write `path:`.", "dataset.name")
-            self._refuse(_TABLE_KEYS, "applies only to a file")
+            self._refuse(TABLE_KEYS, "applies only to a file")
         if self.name is not None and _is_generator(self.name):
             self._check_generator(self.name)
         else:

@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
+from optbench.data.blocks import row_blocks
 from optbench.data.preparation import Preparation
-from optbench.data.rows import Rows, row_blocks
+from optbench.data.rows import Rows
 from optbench.data.spec import DatasetSpec
 
 _STEERED = {
@@ -37,13 +38,13 @@ def summarize(
         yield f"left out: {untargeted:,} row{'s' * (untargeted > 1)} with no target"
     for reason in dict.fromkeys(train.left_out.values()):
         names = [f'"{name}"' for name, each in train.left_out.items() if each == reason]
-        yield f"left out: {_some(names)} ({reason})"
+        yield f"left out: {first_few(names)} ({reason})"
     if spec.split and len(parts) > 1:
         yield from (_STEERED[kind].format(name) for kind, name in spec.split.steering.items())
     if classes:
         yield from _classes(classes, targets)
     if levels := preparation.levels:
-        yield f"one-hot: {_some([f'{name} ({len(each)})' for name, each in levels.items()])}"
+        yield f"one-hot: {first_few([f'{name} ({len(each)})' for name, each in levels.items()])}"
     for name, each in levels.items():
         if alike := _look_alikes(each):
             yield f'in column "{name}", "{alike[0]}" and "{alike[1]}" count as different categories'
@@ -76,7 +77,7 @@ def describe_gaps(parts: Collection[Rows], preparation: Preparation) -> Iterator
         "cells with an unseen category, which no training row has": unseen,
     }.items():
         if found := (+counts).most_common():
-            yield f"{heading}: {counts.total():,}, in {_some([f'{name} ({count:,})' for name, count in found])}"
+            yield f"{heading}: {counts.total():,}, in {first_few([f'{name} ({count:,})' for name, count in found])}"
 
 
 def _missing_numbers(rows: Rows) -> np.ndarray:
@@ -91,11 +92,11 @@ def _classes(classes: Sequence[str], targets: Mapping[str, np.ndarray]) -> Itera
     if len(classes) == 2:
         yield f'positive class: "{classes[1]}", against "{classes[0]}"'
     else:
-        yield f"{len(classes)} classes: {_some(classes)}"
+        yield f"{len(classes)} classes: {first_few(classes)}"
     for name, y in targets.items():
         absent = np.flatnonzero(np.bincount(y.astype(int), minlength=len(classes)) == 0)
         if absent.size:
-            yield f"no {name} row has the class " + _some([f'"{classes[index]}"' for index in absent.tolist()])
+            yield f"no {name} row has the class " + first_few([f'"{classes[index]}"' for index in absent.tolist()])
 
 
 def _scaling(preparation: Preparation) -> Iterator[str]:
@@ -104,7 +105,7 @@ def _scaling(preparation: Preparation) -> Iterator[str]:
     if not factor.all():
         unused = [preparation.features[position] for position in preparation.numeric_positions[factor == 0]]
         cause = "constant" if preparation.degree == 1 else "with too few different values"
-        yield f"{cause} in the training rows, so set to 0: {_some(unused)}"
+        yield f"{cause} in the training rows, so set to 0: {first_few(unused)}"
 
 
 def _look_alikes(levels: Sequence[str]) -> tuple[str, str] | None:
@@ -117,5 +118,5 @@ def _look_alikes(levels: Sequence[str]) -> tuple[str, str] | None:
     return None
 
 
-def _some(names: Sequence[str], shown: int = 6) -> str:
+def first_few(names: Sequence[str], shown: int = 6) -> str:
     return ", ".join(names[:shown]) + (f" and {len(names) - shown:,} more" if len(names) > shown else "")

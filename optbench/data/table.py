@@ -1,5 +1,6 @@
 """A file's columns before they are typed."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -7,6 +8,12 @@ import numpy as np
 
 from optbench.data.rows import Column, Text
 from optbench.errors import InputError
+
+
+def refuse_repeats(names: Sequence[str], source: str) -> None:
+    name, repeats = Counter(names).most_common(1)[0]
+    if repeats > 1:
+        raise InputError(f'{source} has {repeats} columns named "{name}". Give each a name of its own.')
 
 
 @dataclass(frozen=True)

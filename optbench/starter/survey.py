@@ -20,6 +20,9 @@ from optbench.starter.markers import Marker, find_markers
 from optbench.starter.task import task_of_numbers
 
 _NO_TARGET_NAME = re.compile(r"(?:is_?)?(?:train|test|split|fold)|(?:\w+[ _.])?id|index", re.I).fullmatch
+_CODE_NAME = re.compile(
+    r"(?i:(?:.*[\W_])?(?:(?:zip|post|postal)?code|zip|plz|id)|邮编)|.*[a-z](?:Id|ID|Code)"
+).fullmatch
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Survey:
     markers: list[Marker]
     missing: tuple[str, ...]  # the user's own markers, and the sure ones
     leaks: dict[str, float]
+    codes: tuple[str, ...]  # numeric features that are named like codes
 
 
 def survey(spec: DatasetSpec) -> Survey:
@@ -67,6 +71,7 @@ def survey(spec: DatasetSpec) -> Survey:
         markers=markers,
         missing=spec.missing,
         leaks=find_leaks(_features(rows), labels if task == "classification" else rows.target),
+        codes=tuple(each for each in rows.columns if name and each not in rows.text and _CODE_NAME(each)),
     )
 
 

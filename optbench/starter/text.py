@@ -2,11 +2,12 @@
 
 import math
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import yaml
 
+from optbench.data.summary import first_few
 from optbench.starter.survey import Survey
 
 _MOST_LISTED = 60
@@ -47,31 +48,29 @@ def config_text(keys: Mapping[str, Any], found: Survey) -> str:
 def warnings(found: Survey) -> Iterator[str]:
     """What the user should look at before trusting a run."""
     for marker in found.markers:
-        seen = f"{marker.text} stands far from the other values of {_listed(marker.columns, 3)}"
+        seen = f"{marker.text} stands far from the other values of {first_few(marker.columns, 3)}"
         if marker.is_sure:
             yield f"{seen}, so its {marker.cells:,} cells are read as missing. If it is real, take it out of `missing`."
         else:
             yield f"{seen}. If it means a missing value in every column, add `missing: [{marker.text}]`."
     if leaks := list(found.leaks):
-        listed = _listed([f"{name} ({likeness:.3f})" for name, likeness in found.leaks.items()], 5)
+        listed = first_few([f"{name} ({likeness:.3f})" for name, likeness in found.leaks.items()], 5)
         yield (
             f"Nearly repeats the target (1 is a copy): {listed}. "
             f"If it is unknown when you predict, add `drop: {_flow(leaks[:5])}`."
         )
+    if codes := list(found.codes):
+        yield f"Named like codes, but read as amounts. If they are categories, add `categorical: {_flow(codes)}`."
     if found.rows < _FEW_ROWS:
         yield f"With only {found.rows} rows, held-out scores are rough; `split: none` trains on all rows."
 
 
 def _columns(found: Survey) -> Iterator[str]:
     shown = _MOST_LISTED if found.target is not None else 5
-    yield f"Features ({len(found.features):,}): {_listed(found.features, shown)}"
+    yield f"Features ({len(found.features):,}): {first_few(found.features, shown)}"
     if found.left_out:
         reasons = [f"{name} ({reason})" for name, reason in found.left_out.items()]
-        yield f"Left out: {_listed(reasons, _MOST_LISTED)}"
-
-
-def _listed(names: Sequence[str], shown: int) -> str:
-    return ", ".join(names[:shown]) + (f" and {len(names) - shown:,} more" if len(names) > shown else "")
+        yield f"Left out: {first_few(reasons, _MOST_LISTED)}"
 
 
 def _flow(value: Any) -> str:

@@ -138,3 +138,8 @@ def test_real_files(init, shared_data, name, target, loss, features):
     assert config["loss"] == loss
     assert f"# Features ({features:,}):" in init.text
     assert config["dataset"].get("missing") == ([-200] if "Air" in name else None)
+
+
+def test_it_points_out_numbers_that_are_named_like_codes(init):
+    init(write(x=X, zip=[1067, 80331] * 60, y=Y))
+    assert "`categorical: [zip]`" in init.last.err.replace("\n", "")

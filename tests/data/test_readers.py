@@ -169,3 +169,17 @@ def test_spambase_has_no_header(shared_data):
     path = shared_data / "published" / "spambase.data"
     data = load_dataset(DatasetSpec(path=path, split=None, standardize=False), "classification", True)
     assert_allclose(np.c_[data.train.X, data.train.y], np.loadtxt(path, delimiter=","), rtol=1e-15)
+
+
+def test_a_german_export(load_text):
+    data = load_text("Kunden-Nr;Alter;y\n7;30;Ja\n9;#NV;Nein\n8;40;Ja\n")
+    assert (data.classes, data.train.X.tolist()) == (("Nein", "Ja"), [[30], [35], [40]])
+
+
+def test_a_table_of_many_blocks_is_scaled_as_numpy_would(load_text):
+    X = np.random.default_rng(0).standard_normal((30_001, 40)) + np.linspace(0, 50, 30_001)[:, None]
+    X[:4000, 0], X[::7, 1], X[:, 2] = np.nan, np.nan, 14.62
+    data = load_text(npz(X=X, y=np.arange(len(X)) % 2), format="npz", standardize=True)
+    filled = np.delete(np.where(np.isnan(X), np.nanmean(X, axis=0), X), 2, axis=1)
+    assert_allclose(np.delete(data.train.X, 2, axis=1), (filled - filled.mean(axis=0)) / filled.std(axis=0), atol=1e-11)
+    assert not data.train.X[:, 2].any()

@@ -11,21 +11,20 @@ from optbench.data.readers import arff, delimited, libsvm, npz, parquet, xlsx
 from optbench.data.readers.compression import unpacked
 from optbench.data.readers.file import File
 from optbench.data.rows import Rows, Schema, missing_cells
-from optbench.data.spec import LAYOUT_KEYS, DatasetSpec
+from optbench.data.spec import LAYOUT_KEYS, TABLE_KEYS, DatasetSpec
 from optbench.data.table import Table
 from optbench.errors import InputError
 
 _READERS = {"csv": delimited.read, "tsv": delimited.read, "libsvm": libsvm.read, "npz": npz.read}
 _TABLE_READERS = {"xlsx": xlsx.read_table, "parquet": parquet.read_table, "arff": arff.read_table}
 
-_COLUMN_KEYS = ("target", "categorical", "missing")
-_TEXT_KEYS = ("sep", "decimal", "thousands", "encoding", "header", "skip_rows", *_COLUMN_KEYS)
+_TEXT_KEYS = ("sep", "decimal", "thousands", "encoding", "header", "skip_rows", *TABLE_KEYS)
 _KEYS_OF_FORMAT = {
     "csv": _TEXT_KEYS,
     "tsv": _TEXT_KEYS,
-    "xlsx": ("sheet", "decimal", "thousands", "header", "skip_rows", *_COLUMN_KEYS),
-    "parquet": ("decimal", "thousands", *_COLUMN_KEYS),
-    "arff": ("encoding", *_COLUMN_KEYS),
+    "xlsx": ("sheet", "decimal", "thousands", "header", "skip_rows", *TABLE_KEYS),
+    "parquet": ("decimal", "thousands", *TABLE_KEYS),
+    "arff": ("encoding", *TABLE_KEYS),
     "libsvm": ("encoding",),
     "npz": (),
 }
@@ -76,7 +75,7 @@ def _text_format(path: Path, start: bytes) -> str:
 
 def _refuse_unused_keys(spec: DatasetSpec, formats: Sequence[str]) -> None:
     used = {"format", *(key for name in formats for key in _KEYS_OF_FORMAT[name])}
-    for key in (*LAYOUT_KEYS, *_COLUMN_KEYS):
+    for key in (*LAYOUT_KEYS, *TABLE_KEYS):
         if key not in used and getattr(spec, key) not in (None, ()):
             raise InputError(f"`{key}` does not apply to the {formats[0]} format. Remove it.", f"dataset.{key}")
     if spec.role_columns and "target" not in _KEYS_OF_FORMAT[formats[0]]:

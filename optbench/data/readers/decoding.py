@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import mmap
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,7 +36,10 @@ class Utf8:
                 yield block + stream.readline()
 
     def __contains__(self, part: str) -> bool:
-        return any(part.encode() in block for block in self.blocks())
+        if isinstance(self.content, bytes):
+            return part.encode() in self.content
+        with self.content.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
+            return mapped.find(part.encode()) >= 0
 
 
 def decoded(path: Path, encoding: str | None) -> tuple[Utf8, list[str]]:

@@ -55,12 +55,13 @@ def read_table(file: File, spec: DatasetSpec, known_names: Sequence[str] = (), a
 
     text, notes = decoded(file.path, spec.encoding)
     layout = _inspect(text, file.path.name, spec, known_names)
-    notes += layout.notes
     width = len(layout.header or layout.sample[0])
     if width == 1 and known_names and layout.body.separator == NO_SEPARATOR:  # where an empty line is a cell
         lines, grid = zip(*replace(layout.body, skipped=0).with_empty_rows(), strict=True)
         source = file.path.name
-        return table_in_grid(grid, spec, source, lambda row: f"{source}, line {lines[row]}", known_names)
+        table = table_in_grid(grid, spec, source, lambda row: f"{source}, line {lines[row]}", known_names)
+        return replace(table, notes=(*notes, *table.notes))
+    notes += layout.notes
     groups = [spec.split.group] if spec.split and spec.split.group else []
     text_columns = _positions([*as_typed, *spec.categorical, *groups], layout.header, known_names, width)
     plain = {} if stated_decimal(spec) == "," else parsing.plain_types(layout.sample, width, text_columns)

@@ -1,7 +1,6 @@
 """Where the table lies in a grid of cells: its header, its rows and its columns."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
@@ -10,7 +9,7 @@ from optbench.data.cells import is_missing_number, tidy
 from optbench.data.readers.heading import SAMPLE_ROWS, Cells, find_heading, is_footer, rows_to_skip
 from optbench.data.rows import Column, Text
 from optbench.data.spec import DatasetSpec
-from optbench.data.table import Table
+from optbench.data.table import Table, refuse_repeats
 from optbench.errors import InputError
 
 
@@ -76,9 +75,7 @@ def named_table(
     names = [name or f"col{index + 1}" for index, (name, _) in enumerate(pairs)]
     if not names:
         raise InputError(f"{source} has no rows.")
-    name, repeats = Counter(names).most_common(1)[0]
-    if repeats > 1:
-        raise InputError(f'{source} has {repeats} columns named "{name}". Give each a name of its own.')
+    refuse_repeats(names, source)
     if header is None:
         notes = [*notes, f"no header: the columns are {names[0]} to {names[-1]}"]
     named = {name: column for name, (_, column) in zip(names, pairs, strict=True)}

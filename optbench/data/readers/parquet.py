@@ -1,6 +1,5 @@
 """Parquet, and any other table of typed Arrow columns."""
 
-from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
@@ -10,7 +9,7 @@ from optbench.data.cells import tidy
 from optbench.data.readers.file import File
 from optbench.data.rows import Column, Text
 from optbench.data.spec import DatasetSpec
-from optbench.data.table import Table
+from optbench.data.table import Table, refuse_repeats
 from optbench.errors import InputError
 
 
@@ -32,9 +31,7 @@ def table_of_arrow(table: Any, source: str) -> Table:
     if not table.num_rows or not table.num_columns:
         raise InputError(f"{source} has no rows.")
     names = [tidy(name) for name in table.column_names]
-    name, repeats = Counter(names).most_common(1)[0]
-    if repeats > 1:
-        raise InputError(f'{source} has {repeats} columns named "{name}". Give each a name of its own.')
+    refuse_repeats(names, source)
     # pandas stores its index as last columns, where it would pass for the target.
     index = [name for name in (table.schema.pandas_metadata or {}).get("index_columns", ()) if name in names]
     columns: dict[str, Column] = {}

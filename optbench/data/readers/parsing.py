@@ -1,6 +1,7 @@
 """The bulk of a delimited file, through Arrow: text to cells, and cells to plain numbers."""
 
 from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -101,7 +102,12 @@ def last_row(cells: pa.Table) -> list[str]:
 
 def columns_of(cells: pa.Table, as_text: Collection[int], decimal: str | None) -> tuple[list[Column], frozenset[str]]:
     """Numbers where a column can be read in one way only, else text; and the decimal marks of those numbers."""
-    read = [None if index in as_text else _plain_numbers(each, decimal) for index, each in enumerate(cells.columns)]
+
+    def numbers(index: int) -> tuple[np.ndarray, set[str]] | None:
+        return None if index in as_text else _plain_numbers(cells[index], decimal)
+
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        read = list(pool.map(numbers, range(cells.num_columns)))
     marks = frozenset(mark for each in read if each for mark in each[1])
     return [each[0] if each else _text(column) for each, column in zip(read, cells.columns, strict=True)], marks
 
