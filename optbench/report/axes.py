@@ -60,7 +60,7 @@ def _labelled(values: Sequence[float], log: bool) -> dict[float, str]:
 
 
 def tick_label(value: float, as_power: bool = False) -> str:
-    if value <= 0 or (1e-4 <= value < 1e5 and not as_power):
+    if value <= 0 or (1e-5 <= value < 1e5 and not as_power):
         return f"{value:.7g}".replace("-", "−")
     mantissa, exponent = f"{value:.6e}".split("e")
     power = "10" + str(int(exponent)).translate(_SUPERSCRIPTS)

@@ -9,7 +9,7 @@ from optbench.report.axes import fitted_axis
 from optbench.report.charts import Axis, Band, Level, Panel, Section, Series, Style
 from optbench.report.gap_scale import gap_scale
 from optbench.report.pooling import Entry, Pool
-from optbench.report.sections import sections
+from optbench.report.sections import sections, title_of
 from optbench.report.styles import entry_styles
 from optbench.report.traces import Trace, trace
 from optbench.report.words import Words
@@ -54,7 +54,7 @@ def curve_sections(pooled: Pool, words: Words) -> list[Section]:
         panels = [loss_panel("objective", [])]
     if any(np.isfinite(each.validation_loss).any() for each in traces):
         panels.append(loss_panel("validation_loss", []))
-    return sections(pooled.title, panels, words["band"] if any(each.band for each in panels[0].series) else "")
+    return sections(title_of(pooled), panels, words["band"] if any(each.band for each in panels[0].series) else "")
 
 
 def _over_seeds(blank: Series, by_seed: np.ndarray, geometric: bool = False) -> Series:

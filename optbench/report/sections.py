@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from optbench.report.charts import Panel, Section
+from optbench.report.pooling import Pool
 
 MOST_SERIES = 10  # in a panel
 
@@ -23,3 +24,9 @@ def sections(title: str, panels: Sequence[Panel], subtitle: str = "") -> list[Se
         )
         for number, part in enumerate(parts, 1)
     ]
+
+
+def title_of(pooled: Pool) -> str:
+    """A figure travels alone, so it names its dataset even where the problem's label need not."""
+    dataset = pooled.problem.dataset
+    return pooled.title if dataset in pooled.title else f"{dataset}, {pooled.title}"

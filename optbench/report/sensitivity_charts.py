@@ -7,7 +7,7 @@ from optbench.report.axes import fitted_axis
 from optbench.report.charts import Panel, Section, Series
 from optbench.report.gap_scale import gap_scale
 from optbench.report.pooling import Entry, Pool
-from optbench.report.sections import sections
+from optbench.report.sections import sections, title_of
 from optbench.report.styles import entry_styles
 from optbench.report.words import Words
 
@@ -41,7 +41,7 @@ def sensitivity_sections(pooled: Pool, words: Words) -> list[Section]:
     y, levels = scale.axis(shown, words) if by_gap else (fitted_axis(words[column], shown), [])
     x = fitted_axis(words["lr"], [each.x for each in series], log_from=1)
     panel = Panel(x, y, series, levels=levels, off_scale=words["diverged"])
-    return sections(pooled.title, [panel], words["sensitivity"])
+    return sections(title_of(pooled), [panel], words["sensitivity"])
 
 
 def _sweep(entry: Entry) -> pd.DataFrame:

@@ -73,7 +73,7 @@ def test_chinese_figures(command, tmp_path):
 
 
 def test_log_ticks():
-    assert [tick_label(value) for value in (1e-6, 3e-5, 0.02, 1e6)] == ["10⁻⁶", "3×10⁻⁵", "0.02", "10⁶"]
+    assert [tick_label(value) for value in (1e-6, 3e-7, 0.02, 1e6)] == ["10⁻⁶", "3×10⁻⁷", "0.02", "10⁶"]
 
 
 def test_any_axis_holds_its_values_and_has_ticks():
