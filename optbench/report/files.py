@@ -5,7 +5,7 @@ from pathlib import Path
 
 from optbench.report.comparison import Comparison
 from optbench.report.figures import experiment_charts
-from optbench.report.formats import as_csv, as_latex, as_markdown
+from optbench.report.formats import as_csv, as_latex, as_markdown, further_files
 from optbench.report.pooling import pool
 from optbench.results.tables import Results
 
@@ -16,8 +16,9 @@ _TABLES = {"comparison.csv": as_csv, "comparison.md": as_markdown, "comparison.t
 def write_report(results: Sequence[Results], comparison: Comparison, folder: Path, plots: bool) -> list[str]:
     """Write the comparison and, with `plots`, the figures. Returns any message for the user."""
     folder.mkdir(parents=True, exist_ok=True)
-    for name, render in _TABLES.items():
-        (folder / name).write_text(render(comparison), encoding="utf-8", newline="")
+    tables = {name: render(comparison) for name, render in _TABLES.items()} | further_files(comparison)
+    for name, text in tables.items():
+        (folder / name).write_text(text, encoding="utf-8", newline="")
     if not plots:
         return []
 

@@ -128,3 +128,8 @@ def test_a_results_folder_is_redrawn(make_results, store, command):
     folder = store(make_results({"nesterov": [0.1, 0.2]}))
     command("plot-losses", str(folder), "--format", "svg")
     assert "nesterov" in (folder / "loss_curves.svg").read_text(encoding="utf-8")
+
+
+def test_the_profile_is_written_as_a_picture_and_a_table(make_results, tmp_path):
+    report(make_results({"sgd": [0.001], "gd": [0.5]}, problems=["a", "b"], datasets=["a", "b"]), tmp_path)
+    assert {path.name for path in tmp_path.glob("*_profile.*")} == {"performance_profile.png", "comparison_profile.csv"}
