@@ -76,8 +76,10 @@ def _draw_axes(sheet: Sheet, frame: Frame) -> None:
 
 def _draw_series(sheet: Sheet, frame: Frame, series: Series, number: int) -> None:
     x, colour = frame.x(series.x), series.style.colour
-    # A little wider than the frame, so that a dot on its edge is whole.
-    within = frame.box if series.joined else frame.box.padded(0.05)
+    within = frame.box
+    if not series.joined:  # a dot is shown whole or not at all
+        inside = (x <= within.x1) & (frame.y(series.y) <= within.y1)
+        x, within = np.where(inside, x, np.nan), within.padded(0.06)
     if series.band and series.joined:
         sheet.area(x, frame.y(series.band.low), frame.y(series.band.high), within, facecolor=colour, alpha=0.13)
     spacing = max(1, len(x) // 8) if series.joined else 1
