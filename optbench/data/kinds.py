@@ -27,7 +27,8 @@ def holds_numbers(column: Text, numerals: list[Numeral | None]) -> bool:
         return all(map(is_missing, column.levels))
     words = [column.levels[index] for index in np.flatnonzero(filled & ~numeric)]
     units = {each.unit for each in numerals if each and each.unit}
-    if filled.sum() <= _FEW and all(map(_is_range, words)) and (words or sum(map(str.isalpha, units)) > 1):
+    whole = not any((each.point or each.comma or 0) % 1 > 0 for each in numerals if each)
+    if filled.sum() <= _FEW and whole and all(map(_is_range, words)) and (words or sum(map(str.isalpha, units)) > 1):
         return False  # bins, such as 0, 1, 2 and 3+
     counts = np.bincount(column.codes, minlength=len(filled))
     share = counts[numeric].sum() / counts[filled].sum()

@@ -19,6 +19,7 @@ _DECORATED = re.compile(
     (?P<after>\ ?(?:[%$€£¥元]|°[CF]?|[kmc]?[gm]|ml|ms|lbs?)|\ [^\W\d]{1,8}(?:/[^\W\d]{1,3})?)?(?(open)\))""",
     re.VERBOSE,
 ).fullmatch
+_accounting = re.compile(r"([$€£¥₹]) ?(?:-|\((.+)\))").fullmatch  # as spreadsheets write 0 and −3: $ - and $ (3)
 _SAME_SIGNS = str.maketrans("−–’", "--'")
 _infinity = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE).fullmatch
 _GROUPED = r"[1-9]\d{0,2}(?:(?P<mark>[%s])(?:\d\d(?P=mark))*\d{3}(?:(?P=mark)\d{3})*)"
@@ -43,6 +44,9 @@ def numeral(cell: str) -> Numeral | None:
     cell = unicodedata.normalize("NFKC", cell).translate(_SAME_SIGNS)
     if cell.startswith(("'", '="')):  # a spreadsheet's ways to keep a number as it was typed
         cell = cell.strip("'=\"")
+    if accounting := _accounting(re.sub(r"^- ([€£])$", r"\1-", cell)):
+        unit, negative = accounting.groups()
+        cell = f"({unit}{negative})" if negative else f"{unit}0"
     if _infinity(cell):
         return Numeral(np.inf, np.inf)
     if not (parts := _DECORATED(cell)):

@@ -266,3 +266,21 @@ def test_air_quality_without_its_marker(read, shared_data):
     rows = read(content, task="regression", target="C6H6(GT)", missing=[-200])
     assert np.nanmean(rows.target) == pytest.approx(10.08, abs=0.005)
     assert np.nanmin(rows.numbers) > -200
+
+
+@pytest.mark.parametrize("column", [("$ 1,200.00", " $ -   ", "$ (300.00)"), ("1.200,00 €", " -   € ", "-300,00 €")])
+def test_the_accounting_format(read, column):
+    assert read("x;y\n{};a\n{};b\n{};a\n".format(*column)).numbers[:, 0].tolist() == [1200, 0, -300]
+
+
+def test_a_detection_limit_does_not_turn_measurements_into_bins(read):
+    with pytest.raises(InputError, match=r'"<0\.5" is not a number'):
+        read("x,y\n1.2,a\n<0.5,b\n3.1,a\n2.2,b\n")
+
+
+@pytest.mark.parametrize(
+    ("foot", "kept"),
+    [("Average,5,6\n", 0), ("Total,50,60\nMean,5,6\n", 0), ("Total general,5,6\n", 0), ("Average,5,6\n" * 3, 3)],
+)
+def test_rows_that_sum_up_are_skipped_but_a_sorted_category_is_not(read, foot, kept):
+    assert len(read("grade,x,y\n" + "Good,1,2\nPoor,3,4\n" * 150 + foot)) == 300 + kept

@@ -66,7 +66,10 @@ def read_table(file: File, spec: DatasetSpec, known_names: Sequence[str] = (), a
     text_columns = _positions([*as_typed, *spec.categorical, *groups], layout.header, known_names, width)
     plain = {} if stated_decimal(spec) == "," else parsing.plain_types(layout.sample, width, text_columns)
     cells = parsing.cells_of(layout.body, layout.header, width, plain)
-    while len(cells) > 1 and is_footer(parsing.last_row(cells), layout.sample[: len(cells) - 1]):
+    while len(cells) > 1:
+        above = [*layout.sample[: len(cells) - 1], parsing.row_of(cells, -2)]
+        if not is_footer(parsing.row_of(cells, -1), above, is_training=not known_names):
+            break
         cells = cells.slice(0, len(cells) - 1)
         notes.append(f"skipped a total or remark below the {len(cells):,} rows")
 

@@ -39,7 +39,10 @@ def table_in_grid(
         # New rows of one column: an empty row is a missing cell, and predictions must stay in line.
         has_header = heading.header is not None
         rows = list(range(filled[heading.first_row - has_header] + has_header, rows[-1] + 1))
-    while len(rows) > 1 and is_footer(cells(rows[-1]), sample[heading.first_row : len(rows) + heading.first_row - 1]):
+    while len(rows) > 1:
+        above = [*sample[heading.first_row :][: len(rows) - 1], cells(rows[-2])]
+        if not is_footer(cells(rows[-1]), above, is_training=not known_names):
+            break
         notes.append(f"skipped the total or remark at {locate(rows.pop())}")
     columns = [_column([grid[row][at] if at < len(grid[row]) else "" for row in rows]) for at in range(width)]
     header = None if heading.header is None else sample[heading.header]

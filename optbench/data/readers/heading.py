@@ -11,7 +11,10 @@ from optbench.errors import InputError
 
 SAMPLE_ROWS = 200
 Cells = Sequence[str]
-_is_total = re.compile(r"(?:(?:grand )?totals?|sum|summe|gesamt|合计|总计):?", re.IGNORECASE).fullmatch
+_is_total = re.compile(
+    r"(?:(?:grand |sub-?)?totals?(?: g[eé]n[eé]ral)?|sum|summe|gesamt(?:ergebnis)?|合计|总计):?", re.I
+).fullmatch
+_is_average = re.compile(r"(?:average|avg|mean|median|mittelwert|平均值?):?", re.IGNORECASE).fullmatch
 _is_remark = re.compile(r"#(?: |$)|```|(?:sources?|notes?):|\(\d+ rows?\)", re.IGNORECASE).match
 _is_unit = re.compile(r"[(\[].*[)\]]|[-%$€£¥]|°[CF]?|[kmc]?[gm]|m?s").fullmatch
 
@@ -35,8 +38,11 @@ def rows_to_skip(first: Cells, spec: DatasetSpec, known_names: Collection[str]) 
     return 0 if known_names and is_table else spec.skip_rows or 0
 
 
-def is_footer(cells: Cells, above: Sequence[Cells]) -> bool:
-    """Whether a last row is a remark, or a row of totals. A word that its column repeats is a category."""
+def is_footer(cells: Cells, above: Sequence[Cells], *, is_training: bool = False) -> bool:
+    """Whether a last row is a remark, or a row of totals. A word that its column repeats is a category.
+
+    `above` are some other rows, with the one just above. Among a few new rows, "Average" may well be a category.
+    """
     filled = [index for index, cell in enumerate(cells) if cell]
     if not filled:
         return False
@@ -44,7 +50,8 @@ def is_footer(cells: Cells, above: Sequence[Cells]) -> bool:
     if not rest and _is_remark(first):
         return True
     repeated = any(folded(row[filled[0]]) == folded(first) for row in above if len(row) > filled[0])
-    return bool(_is_total(first)) and not repeated and all(numeral(cell) or is_missing_number(cell) for cell in rest)
+    sums_up = _is_total(first) or (is_training and len(above) >= 10 and _is_average(first))
+    return bool(sums_up) and not repeated and all(numeral(cell) or is_missing_number(cell) for cell in rest)
 
 
 def find_heading(rows: Sequence[Cells], spec: DatasetSpec, source: str, known_names: Collection[str] = ()) -> Heading:

@@ -96,8 +96,8 @@ def _without_empty_rows(table: pa.Table) -> pa.Table:
     return table.filter(pc.invert(empty))
 
 
-def last_row(cells: pa.Table) -> list[str]:
-    return [tidy(str(column[-1].as_py())) for column in cells.columns]
+def row_of(cells: pa.Table, index: int) -> list[str]:
+    return [tidy(str(column[index].as_py())) for column in cells.columns]
 
 
 def columns_of(cells: pa.Table, as_text: Collection[int], decimal: str | None) -> tuple[list[Column], frozenset[str]]:
