@@ -7,12 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from optbench.data import kinds
-from optbench.data.blocks import map_blocks
 from optbench.data.cells import folded, is_missing, is_number
 from optbench.data.dataset import Task
 from optbench.data.dates import holds_dates, read_dates
 from optbench.data.numerals import Numeral, decimal_marks, numeral, numerals_of, read_numerals, stated_decimal
-from optbench.data.rows import Column, Rows, Schema, Text
+from optbench.data.rows import Column, Rows, Schema, Text, row_blocks
 from optbench.data.selection import aligned, chosen_features, matches, named, role_names, target_name
 from optbench.data.spec import DatasetSpec
 from optbench.data.spellings import as_text, merged
@@ -123,8 +122,8 @@ class _Typing:
     def _rows(self, features: dict[str, Column], target: Column, schema: Schema) -> Rows:
         numeric = [column for column in features.values() if isinstance(column, np.ndarray)]
         numbers = np.empty((len(target), len(numeric)))
-        if numeric:
-            map_blocks(lambda block: np.copyto(numbers[block], np.array([each[block] for each in numeric]).T), numbers)
+        for block in row_blocks(numbers) if numeric else ():
+            numbers[block] = np.array([column[block] for column in numeric]).T
         text = {name: column for name, column in features.items() if isinstance(column, Text)}
         return Rows(tuple(features), numbers, target, text, self.table.notes, locate=self.table.locate, schema=schema)
 

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optbench.data.blocks import row_blocks
-from optbench.data.rows import Matrix
+from optbench.data.rows import Matrix, row_blocks
 
 
 class Moments(NamedTuple):

@@ -9,12 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from optbench.data.blocks import row_blocks
 from optbench.data.categories import Categories
 from optbench.data.memory import require_room
 from optbench.data.moments import column_moments
 from optbench.data.powers import expand_powers, fit_power_scaling, with_powers
-from optbench.data.rows import Matrix, Rows, Schema, sparse_rows
+from optbench.data.rows import Matrix, Rows, Schema, row_blocks, sparse_rows
 from optbench.data.scaling import Scaling
 from optbench.errors import InputError
 

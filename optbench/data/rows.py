@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-
-from optbench.data.blocks import row_blocks
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -145,6 +143,12 @@ def _reorder(matrix: np.ndarray, first: np.ndarray, others: np.ndarray) -> None:
             top[block] = half[first[block]]
         half[len(first) : len(first) + len(others)] = aside
         del aside
+
+
+def row_blocks(matrix: np.ndarray) -> Iterator[slice]:
+    """Slices of about half a megabyte, which keep temporaries small and in the cache."""
+    step = max(1, 2**16 // max(1, matrix.shape[1]))
+    return (slice(start, start + step) for start in range(0, len(matrix), step))
 
 
 def numbered_columns(width: int, first: int = 1) -> tuple[str, ...]:

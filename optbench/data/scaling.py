@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from optbench.data.blocks import map_blocks
 from optbench.data.moments import column_moments
-from optbench.data.rows import Matrix
+from optbench.data.rows import Matrix, row_blocks
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +49,7 @@ class Scaling:
             X.data[gaps] = filled[X.indices[gaps]]
             X.eliminate_zeros()
             return X
-
-        def scale(block: slice) -> None:
+        for block in row_blocks(X):
             cells = X[block]
             if centred:
                 cells -= self.centre
@@ -59,8 +57,6 @@ class Scaling:
             if scaled:
                 cells *= self.factor
             np.copyto(cells, filled, where=np.isnan(cells))
-
-        map_blocks(scale, X)
         return X
 
     def undo(self, coef: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,9 +6,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from optbench.data.blocks import row_blocks
 from optbench.data.preparation import Preparation
-from optbench.data.rows import Rows
+from optbench.data.rows import Rows, row_blocks
 from optbench.data.spec import DatasetSpec
 
 _STEERED = {

@@ -75,6 +75,8 @@ def read_table(file: File, spec: DatasetSpec, known_names: Sequence[str] = (), a
 
     usual_decimal = None if layout.body.separator == ";" else "."
     columns, marks = parsing.columns_of(cells, text_columns, stated_decimal(spec))
+    del cells
+    parsing.release_memory()
     table = named_table(layout.header, columns, file.path.name, layout.locate, notes, known_names)
     _refuse_open_quotes(table, layout.body.separator, width)
     if len(table.columns) < 2 and not known_names:

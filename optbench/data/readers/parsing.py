@@ -1,7 +1,6 @@
 """The bulk of a delimited file, through Arrow: text to cells, and cells to plain numbers."""
 
 from collections.abc import Collection, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -59,7 +58,7 @@ def _parse(body: Records, types: dict[str, pa.DataType], quoted: bool) -> pa.Tab
         source.seek(start)
         return csv.read_csv(
             source,
-            csv.ReadOptions(column_names=list(types), block_size=max(2**20, 2**12 * len(types))),
+            csv.ReadOptions(column_names=list(types), block_size=max(2**22, 2**12 * len(types))),
             csv.ParseOptions(delimiter=body.separator, newlines_in_values=quoted),
             csv.ConvertOptions(column_types=types, null_values=[], check_utf8=False),
         )
@@ -102,14 +101,14 @@ def row_of(cells: pa.Table, index: int) -> list[str]:
 
 def columns_of(cells: pa.Table, as_text: Collection[int], decimal: str | None) -> tuple[list[Column], frozenset[str]]:
     """Numbers where a column can be read in one way only, else text; and the decimal marks of those numbers."""
-
-    def numbers(index: int) -> tuple[np.ndarray, set[str]] | None:
-        return None if index in as_text else _plain_numbers(cells[index], decimal)
-
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        read = list(pool.map(numbers, range(cells.num_columns)))
+    read = [None if index in as_text else _plain_numbers(each, decimal) for index, each in enumerate(cells.columns)]
     marks = frozenset(mark for each in read if each for mark in each[1])
     return [each[0] if each else _text(column) for each, column in zip(read, cells.columns, strict=True)], marks
+
+
+def release_memory() -> None:
+    """Arrow keeps what it has freed for itself, which would add a copy of the table to the peak."""
+    pa.default_memory_pool().release_unused()
 
 
 def _plain_numbers(column: pa.ChunkedArray, decimal: str | None) -> tuple[np.ndarray, set[str]] | None:
