@@ -75,6 +75,9 @@ class Named:
     parameters: Mapping[str, Parameter]
     formula: str = ""
 
+    def __call__(self, *arguments: Any) -> Any:
+        return self.function(*arguments)
+
     @property
     def name(self) -> str:
         return self.function.__name__

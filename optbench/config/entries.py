@@ -12,6 +12,7 @@ from optbench.config.node import Node
 from optbench.config.schema import SAME_FOR_EVERY_ENTRY, EntrySection, TrainingSection
 from optbench.optimizers import OPTIMIZERS, Optimizer
 
+ALL = "all"
 Values = dict[str, tuple[Any, ...]]
 
 
@@ -29,6 +30,21 @@ class Block:
         own_label = {"label": self.label} if self.label else {}
         values = {key: one_or_list(written(each)) for key, each in self.values.items()}
         return {"name": self.name, **own_label, **values}
+
+
+def with_all_spelled_out(blocks: list[Node]) -> list[Node]:
+    """`all` stands for every optimizer that no other unlabelled entry names."""
+    named = {
+        str(each.fields["name"].value).lower() for each in blocks if each.fields.keys() & {"name", "label"} == {"name"}
+    }
+    spelled = []
+    for block in blocks:
+        if "name" in block.fields and block.fields["name"].says(ALL):
+            others = [name for name in OPTIMIZERS if name.lower() not in named]
+            spelled += [block.holding({**block.fields, "name": block.holding(name)}) for name in others]
+        else:
+            spelled.append(block)
+    return spelled
 
 
 def read_block(node: Node) -> Block:

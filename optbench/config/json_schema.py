@@ -7,6 +7,7 @@ from typing import Any
 
 from optbench.catalog import Named, Parameter
 from optbench.config.convert import RANGE
+from optbench.config.entries import ALL
 from optbench.config.schema import PLAIN_LISTS, SAME_FOR_EVERY_ENTRY, Config
 from optbench.data.builtin import DATASETS
 from optbench.data.spec import plain_lists
@@ -39,8 +40,9 @@ def schema() -> Schema:
     }
     sections["Dataset"] = {"anyOf": [_names(DATASETS), {"type": "string"}, _link("DatasetSpec")]}
     sections["Model"] = {"anyOf": [model["properties"]["name"]["anyOf"][0], _link("ModelSection")]}
-    sections["Loss"] = _catalog({name: loss for name, loss in LOSSES.items() if loss.trainable})
+    sections["Loss"] = _catalog(LOSSES)
     sections["Optimizer"] = _catalog(OPTIMIZERS, of_entry)
+    sections["Optimizer"]["anyOf"].append({"const": ALL, "description": "Every optimizer that applies."})
     for key in ("dataset", "model", "loss", "optimizer"):
         root["properties"][key] = _described(root["properties"][key], _listable(_link(key.title())))
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **root, "title": "optbench config"}

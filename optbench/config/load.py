@@ -14,7 +14,7 @@ from optbench.catalog import Parameter
 from optbench.config.convert import check_keys, read_parameter, read_section, written
 from optbench.config.datasets import dataset_blocks
 from optbench.config.document import read_document
-from optbench.config.entries import make_entries, read_block
+from optbench.config.entries import make_entries, read_block, with_all_spelled_out
 from optbench.config.experiment import Experiment, Tuning
 from optbench.config.grid import by_name, count, items, one_or_list
 from optbench.config.node import Node, from_python
@@ -22,6 +22,7 @@ from optbench.config.overrides import apply_override
 from optbench.config.problems import read_problems
 from optbench.config.schema import SEED_LIMIT, Config, ModelSection, SelectionSection, TrainingSection, TuningSection
 from optbench.data.spec import DatasetSpec
+from optbench.optimizers import OPTIMIZERS
 
 MAX_RUNS = 1_000_000
 MAX_NAME_LENGTH = 100
@@ -56,12 +57,13 @@ def load_experiment(source: Path | Mapping[str, Any], overrides: Sequence[str] =
     selection = read_section(SelectionSection, root.holding(own), "config")
     blocks = {
         "dataset": dataset_blocks(keys["dataset"]),
-        **{key: by_name(keys[key]) for key in ("model", "loss", "optimizer")},
+        **{key: by_name(keys[key]) for key in ("model", "loss")},
+        "optimizer": with_all_spelled_out(by_name(keys["optimizer"])),
         "training": items(keys.get("training", root.holding({}))),
     }
     _check_size(root, blocks, seeds)
-    problems, resolved = read_problems(blocks, folder, tuning)
     optimizers = [read_block(node) for node in blocks["optimizer"]]
+    problems, resolved = read_problems(blocks, folder, tuning, [OPTIMIZERS[block.name] for block in optimizers])
     resolved |= {
         "name": name,
         "optimizer": one_or_list([block.resolved for block in optimizers]),

@@ -1,7 +1,7 @@
 """The `dataset`, `model`, `loss` and `training` keys, multiplied out into problems."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -14,6 +14,8 @@ from optbench.config.grid import expand, fold, one_or_list
 from optbench.config.labels import differences, differing, flatten, label
 from optbench.config.node import Node
 from optbench.config.schema import ModelSection, TrainingSection
+from optbench.optimizers import OPTIMIZERS, Optimizer
+from optbench.optimizers.needs import CONVEX, GRADIENT
 from optbench.problem import LOSSES
 from optbench.training.settings import Choice, Training
 
@@ -31,13 +33,13 @@ class Option:
 
 
 def read_problems(
-    blocks: Mapping[str, list[Node]], folder: Path, tuning: Tuning
+    blocks: Mapping[str, list[Node]], folder: Path, tuning: Tuning, optimizers: Sequence[Optimizer]
 ) -> tuple[tuple[ProblemSpec, ...], dict[str, Any]]:
     """The problems, and the four keys as the resolved config holds them."""
     readers: dict[str, Callable[[Node], Reading]] = {
         "dataset": lambda node: _dataset(node, folder, tuning),
         "model": _model,
-        "loss": _loss,
+        "loss": lambda node: _loss(node, optimizers),
         "training": _training,
     }
     axes, resolved = [], {}
@@ -65,16 +67,17 @@ def _model(node: Node) -> Reading:
     return ModelSpec(**dict(section)), section.name, written(section)
 
 
-def _loss(node: Node) -> Reading:
+def _loss(node: Node, optimizers: Sequence[Optimizer]) -> Reading:
     choice = read_choice(node, LOSSES)
-    if not LOSSES[choice.name].trainable:
+    if not LOSSES[choice.name].trainable and all(GRADIENT in each.needs or CONVEX in each.needs for each in optimizers):
         surrogates = [
-            name for name, loss in LOSSES.items() if loss.trainable and loss.bounds_zero_one and loss.kind == "margin"
+            name for name, each in LOSSES.items() if each.trainable and each.bounds_zero_one and each.kind == "margin"
         ]
+        direct = [name for name, each in OPTIMIZERS.items() if GRADIENT not in each.needs and CONVEX not in each.needs]
         raise node.find(["name"]).error(
             f"{choice.name} cannot be trained by gradient: its slope is 0 wherever it has one, so no "
             "step would move the weights. Train a surrogate that bounds it from above: "
-            f"{', '.join(surrogates)}."
+            f"{', '.join(surrogates)}." + "".join(f" Or attack it with optimizer: {name}." for name in direct)
         )
     return choice, choice.name, written(choice) if choice.parameters else {"name": choice.name}
 

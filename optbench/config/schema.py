@@ -5,7 +5,7 @@ To add a key to `model`, `training` or `tuning`, add a field here and to the dat
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema, field_validator
 
 from optbench.config.experiment import ModelSpec, Tuning
 from optbench.data.spec import DatasetSpec
@@ -17,7 +17,7 @@ PLAIN_LISTS = frozenset({"bounds"})  # a list here is one value; `DatasetSpec` n
 SAME_FOR_EVERY_ENTRY = frozenset({"epochs"})  # training keys that an optimizer entry may not override
 
 Count = Annotated[int, Field(ge=1, le=10**9)]
-Penalty = Annotated[float, Field(ge=0)]
+NonNegative = Annotated[float, Field(ge=0)]
 Bound = float | None
 Seed = Annotated[int, Field(ge=0, lt=SEED_LIMIT)]
 Schedule = Annotated[Choice, WithJsonSchema({"type": ["string", "object"]})]
@@ -31,10 +31,10 @@ class ModelSection(Section):
     """The model and its penalty."""
 
     name: Literal["linear_classifier", "linear_regressor"] = Field(description="The kind of model.")
-    l2: Penalty | Literal["auto"] = Field(
+    l2: NonNegative | Literal["auto"] = Field(
         ModelSpec.l2, description="Adds (l2/2)·‖w‖². auto is 1/n for a classifier and 0 for a regressor."
     )
-    l1: Penalty = Field(ModelSpec.l1, description="Adds l1·‖w‖₁.")
+    l1: NonNegative = Field(ModelSpec.l1, description="Adds l1·‖w‖₁.")
     intercept: bool = Field(ModelSpec.intercept, description="Fit an intercept, which is never penalised.")
     bounds: tuple[Bound, Bound] | None = Field(
         ModelSpec.bounds, description="[low, high] for every trained weight but the intercept; null for no limit."
@@ -66,6 +66,17 @@ class TrainingSection(Section):
     )
     schedule: Schedule = Field(
         Training.schedule, description="How the rate changes: a name, or `name` with its parameters."
+    )
+    warmup: NonNegative = Field(
+        Training.warmup, description="Epochs over which the rate rises from zero, under any schedule."
+    )
+    average: Annotated[Annotated[float, Field(ge=0, le=1)] | bool, AfterValidator(lambda share: float(share))] = Field(
+        Training.average, description="Report the mean of the iterates: true for all, or 0.5 for the last half."
+    )
+    clip: Annotated[float, Field(gt=0)] | None = Field(Training.clip, description="The greatest norm of a gradient.")
+    early_stopping: Count | None = Field(
+        Training.early_stopping,
+        description="Stop after this many epochs with no new best validation loss; keep the best.",
     )
 
 

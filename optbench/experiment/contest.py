@@ -18,6 +18,7 @@ class Contest:
     seeds: Sequence[int]
     tuner: Tuner
     folds: Sequence[tuple[ProblemKey, int]] = ()  # each with its count of training rows
+    lacks: str = ""  # why the optimizer cannot solve this problem
     setting: dict[str, Any] = field(default_factory=dict)
     parameters: Parameters = ()
     training: Training = field(default_factory=Training)
@@ -30,12 +31,17 @@ class Contest:
 
     @property
     def effort(self) -> float:
+        if self.lacks:
+            return 0
         trials = self.tuner.expected_trials
         return self.problem.training.epochs * (
             len(self.seeds) + len(self.folds) + (0.6 * trials + FINALISTS + 1 if trials else 0)
         )
 
     def steps(self) -> Generator[Sequence[Unit], list[Any], None]:
+        if self.lacks:
+            self.outcomes = [Failure(self.lacks, "unsupported")] * len(self.seeds)
+            return
         try:
             self.setting = yield from self.tuner.search()
         except TuningFailed as error:

@@ -1,8 +1,8 @@
 """Load an experiment's data and lay out its work. Every mistake in the input shows here, before any training."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from optbench.config.experiment import Experiment, ProblemSpec
+from optbench.config.experiment import Experiment, LogRange, ProblemSpec
 from optbench.data.dataset import Dataset
 from optbench.data.load import load_dataset
 from optbench.errors import InputError
@@ -10,6 +10,8 @@ from optbench.experiment.contest import Contest
 from optbench.experiment.observer import Observer
 from optbench.experiment.posing import Posed, ProblemKey
 from optbench.experiment.tuning import Tuner, trial_cap
+from optbench.optimizers import OPTIMIZERS
+from optbench.training.settings import Training
 
 
 @dataclass(frozen=True)
@@ -38,10 +40,16 @@ def lay_out(experiment: Experiment, observer: Observer) -> Layout:
             raise InputError(f"{experiment.locate(error.key or 'dataset')}: {error}") from error
 
         posed[spec.label] = Posed(key := ProblemKey.of(spec, dataset), dataset)
+        traits = posed[spec.label].traits
         folds = [(ProblemKey.of(spec, each), len(each.train.y)) for each in folded]
         for entry in experiment.entries:
             tuner = Tuner(key, len(dataset.train.y), entry, spec.training, experiment.tuning, cap)
-            contests.append(Contest(spec, entry, experiment.seeds, tuner, folds))
+            contests.append(Contest(spec, entry, experiment.seeds, tuner, folds, OPTIMIZERS[entry.name].lacks(traits)))
+    if all(contest.lacks for contest in contests):
+        reasons = "; ".join(list(dict.fromkeys(contest.lacks for contest in contests))[:5])
+        raise InputError(
+            f"{experiment.locate('optimizer')}: nothing here can run: {reasons}. Change the optimizer or the problem."
+        )
     datasets = {dataset.digest: dataset for group in loaded.values() for dataset in group}
     return Layout(experiment, datasets, posed, contests, cap)
 
@@ -54,3 +62,11 @@ def _check(spec: ProblemSpec, dataset: Dataset, experiment: Experiment) -> None:
         )
     if experiment.tuning.goal == "validation" and dataset.validation is None:
         raise InputError("the goal is validation, but no row is held out. Set split.validation.", "tuning.goal")
+    for entry in experiment.entries if dataset.validation is None else ():
+        for key in ("schedule", "early_stopping"):
+            values = entry.space.get(key, (entry.fixed.get(key, getattr(spec.training, key)),))
+            if isinstance(values, LogRange) or any(replace(Training(), **{key: v}).watches_validation for v in values):
+                place = "optimizer" if key in entry.fixed or key in entry.space else "training"
+                raise InputError(
+                    f"this {key} goes by validation rows, and there are none. Set split.validation.", f"{place}.{key}"
+                )

@@ -1,6 +1,6 @@
 """Pose a problem: from a dataset, a model and a loss to the objective that they define."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,8 @@ import xxhash
 from optbench.config.experiment import ProblemSpec
 from optbench.data.dataset import Dataset, Part
 from optbench.experiment.scores import classification_scores, mean, regression_scores
+from optbench.optimizers.needs import Traits
+from optbench.problem import LOSSES
 from optbench.problem.compiled import CompiledLoss
 from optbench.problem.objective import Objective, Sample
 from optbench.results.models import Model
@@ -50,6 +52,12 @@ class Assessment:
 class Posed:
     key: ProblemKey
     dataset: Dataset
+
+    @property
+    def traits(self) -> Traits:
+        key, bounded = self.key, bool(np.isfinite(self.key.bounds).any())
+        outputs = self._sample(replace(self.dataset.train, y=self.dataset.train.y[:1])).targets.shape[1]
+        return Traits(LOSSES[key.loss.name], key.l2, key.l1, bounded, outputs, self.dataset.train.X.shape[1])
 
     @cached_property
     def objective(self) -> Objective:

@@ -11,6 +11,7 @@ import numpy as np
 from optbench.experiment.contest import Contest
 from optbench.experiment.tuning import TUNING_SEEDS
 from optbench.experiment.units import Failure, RunResult
+from optbench.optimizers import OPTIMIZERS
 from optbench.training.driver import Trace
 from optbench.training.settings import Choice
 
@@ -52,9 +53,11 @@ def metrics_row(contest: Contest, run: str, seed: int, outcome: RunResult | Fail
         "edge": " ".join(contest.tuner.edges()),
     }
     if isinstance(outcome, Failure):
-        return row | {"status": "failed", "note": outcome.reason}
+        return row | {"status": outcome.status, "note": outcome.reason}
 
     trace = outcome.trace
+    if trace.rate is not None:
+        row["lr"] = parameters["lr"] = trace.rate
     row |= {
         "settings": _json(parameters | vars(contest.training)),
         "status": trace.status,
@@ -64,7 +67,11 @@ def metrics_row(contest: Contest, run: str, seed: int, outcome: RunResult | Fail
     }
     if outcome.assessment is None:
         return row | {"note": _advice(contest, trace)}
-    return row | {"objective": trace.objective[-1]} | outcome.assessment.scores
+    return (
+        row
+        | {"objective": trace.objective[-1], "note": OPTIMIZERS[contest.entry.name].remark(parameters)}
+        | outcome.assessment.scores
+    )
 
 
 def _advice(contest: Contest, trace: Trace) -> str:

@@ -39,7 +39,7 @@ class Trial:
 
 def searches_rate(entry: Entry, tuning: Tuning) -> bool:
     given = "lr" in entry.fixed or "lr" in entry.space
-    return tuning.enabled and not given and "lr" in OPTIMIZERS[entry.name].parameters
+    return tuning.enabled and not given and OPTIMIZERS[entry.name].tuned and "lr" in OPTIMIZERS[entry.name].parameters
 
 
 def _wanted_trials(entry: Entry, tuning: Tuning) -> int:

@@ -29,9 +29,10 @@ class Unit(Protocol):
 
 @dataclass(frozen=True)
 class Failure:
-    """What a unit gives in place of its result when it raises."""
+    """What stands in for a result when a unit raises, or cannot be run at all."""
 
     reason: str
+    status: str = "failed"
 
 
 @dataclass(frozen=True)

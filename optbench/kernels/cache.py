@@ -6,12 +6,11 @@ from its own file and from this package alone, and its cache folder is named aft
 
 import inspect
 import os
-import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import numba
@@ -63,14 +62,28 @@ def inlined(function: Callable[..., Any], **options: Any) -> Any:
     return numba.njit(**(OPTIONS | private | options))(function)
 
 
+def _with_helpers(function: Any, compiled: dict[Any, Any]) -> Any:
+    """Compile a formula, and the plain functions and other rules that it calls: their authors need no numba."""
+    if function not in compiled:
+        names = dict(function.__globals__)
+        copy = FunctionType(function.__code__, names, function.__name__, function.__defaults__, function.__closure__)
+        compiled[function] = inlined(copy, _nrt=True)
+        for name in function.__code__.co_names:
+            helper = getattr(names.get(name), "function", names.get(name))
+            if isinstance(helper, FunctionType) and not helper.__module__.startswith(("numpy", "optbench.kernels")):
+                names[name] = _with_helpers(helper, compiled)
+    return compiled[function]
+
+
 def callback(source: str, signature: Any, formula: Callable[..., Any], **names: Any) -> Any:
     """Compile `source`, the text of a function `apply` that loops over `formula`, to a C function.
 
     Loops call it through its `.address`, so each loop compiles once, not once per loss and rule.
     """
-    namespace = {"__name__": __name__, "formula": inlined(formula), **names}
+    helpers: dict[Any, Any] = {}
+    namespace = {"__name__": __name__, "formula": _with_helpers(formula, helpers), **names}
     exec(compile(source, __file__, "exec"), namespace)
-    digest = xxhash.xxh3_64_hexdigest((source + source_digest(formula)).encode())
+    digest = xxhash.xxh3_64_hexdigest((source + "".join(map(source_digest, helpers))).encode())
     apply = namespace["apply"]
     apply.__qualname__ = f"{formula.__name__}_{digest}"
     with _caching_in(f"{formula.__name__}-{digest}"):
@@ -94,27 +107,3 @@ def on_compile(notify: Callable[[], None]) -> Iterator[None]:
 
     with event.install_listener("numba:compile", FirstCompile()):
         yield
-
-
-class _CompilerTime(event.Listener, threading.local):
-    """What each thread has spent compiling, or loading from the cache. Both happen under numba's one lock."""
-
-    depth, since, spent = 0, 0.0, 0.0
-
-    def on_start(self, _: event.Event) -> None:
-        self.depth += 1
-        if self.depth == 1:
-            self.since = time.thread_time()
-
-    def on_end(self, _: event.Event) -> None:
-        self.depth -= 1
-        if self.depth == 0:
-            self.spent += time.thread_time() - self.since
-
-
-event.register("numba:compiler_lock", _compiler_time := _CompilerTime())
-
-
-def work_clock() -> float:
-    """This thread's processor time, less the compiler's. Waiting for the GIL or for a core does not count."""
-    return time.thread_time() - _compiler_time.spent

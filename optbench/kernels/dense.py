@@ -110,3 +110,14 @@ def scale_output(rows: Any, weights: Any, outputs: Any, k: Any, factor: Any) -> 
     w = at(weights, k * ((rows.width & -4) + 4))
     for j in range(0, rows.width, 4):
         store(w, j, load(w, j) * splat(factor))
+
+
+def mark_row(rows: Any, i: Any, outputs: Any, stamps: Any, stamp: Any, places: Any, count: Any) -> Any:
+    x = at(rows.values, i * rows.width)
+    for j in range(rows.width):
+        if x[j] != 0 and stamps[j] != stamp:
+            stamps[j] = stamp
+            for k in range(outputs):
+                places[count + k] = k * ((rows.width & -4) + 4) + j
+            count += outputs
+    return count

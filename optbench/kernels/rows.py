@@ -82,3 +82,6 @@ score_batch = _by_storage("score_batch")
 add_batch = _by_storage("add_batch")
 # (rows, weights, outputs, k, factor): wₖ *= factor, in one lane whose intercepts are kept elsewhere.
 scale_output = _by_storage("scale_output")
+# (rows, i, outputs, stamps, stamp, places, count) -> count: append where row i's non-zero features have their
+# weights, unless they bear this `stamp` already. `places` needs room for one more feature than there is.
+mark_row = _by_storage("mark_row")

@@ -86,3 +86,14 @@ def add_batch(rows: Any, batch: Any, count: Any, amounts: Any, lanes: Any, outpu
 def scale_output(rows: Any, weights: Any, outputs: Any, k: Any, factor: Any) -> None:
     for j in range(rows.width):
         weights[j * outputs + k] *= factor
+
+
+def mark_row(rows: Any, i: Any, outputs: Any, stamps: Any, stamp: Any, places: Any, count: Any) -> Any:
+    span, columns = at(rows.starts, i), at(rows.columns, 0)
+    for p in range(span[0], span[1]):
+        j = columns[p]
+        for k in range(outputs):
+            places[count + k] = j * outputs + k
+        count += outputs * (stamps[j] != stamp)  # a branch here would be mispredicted half the time
+        stamps[j] = stamp
+    return count

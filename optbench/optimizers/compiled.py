@@ -1,49 +1,90 @@
-"""Turn a rule for one coordinate into a C function that steps a whole weight vector."""
+"""Turn a rule into a C function that steps a whole weight vector.
+
+Its memory is its state, an array after another, and then its totals.
+"""
 
 import inspect
 from functools import cache
 from typing import Any
 
-from numba import types
+from numba import carray, types
 
+from optbench.errors import InputError, suggestion
 from optbench.kernels.cache import callback
 from optbench.kernels.pointers import DOUBLES, at
 from optbench.optimizers.optimizer import Rule
+from optbench.optimizers.stages import add_penalties
 
 # What a step needs to know leads its array of constants; the rule's other parameters follow.
-STEP_CONSTANTS = ("t", "lr", "l2")
+STEP_CONSTANTS = ("t", "lr", "loss", "l1", "l2", "low", "high", "clip", "unaveraged", "fused_l2")
 
-_SIGNATURE = types.void(DOUBLES, DOUBLES, DOUBLES, DOUBLES, types.intp, DOUBLES)
-_LOOP = """
-def apply(weights, gradient, memory, penalised, size, constants):
-    {read_constants}
-    for j in range(size):
-        w = weights[j]
-        g = gradient[j] + l2 * penalised[j] * w
-        {read_state}
-        weights[j], {state} = {result}
-        gradient[j] = 0.0
-        {write_state}
-"""
+_SIGNATURE = types.void(DOUBLES, DOUBLES, DOUBLES, DOUBLES, types.intp, DOUBLES, types.CPointer(types.intp), types.intp)
+_HEAD = "def apply(weights, gradient, memory, shares, size, constants, places, count):"
 
 
 def constant_names(rule: Rule) -> list[str]:
     return [*STEP_CONSTANTS, *(name for name in rule.parameters if name != "lr")]
 
 
+def arguments(rule: Rule) -> list[str]:
+    return list(inspect.signature(rule.function).parameters)
+
+
 @cache
-def compile_rule(rule: Rule) -> Any:
-    """A C function that adds the penalty's gradient, takes the step, and clears the gradient."""
-    state = [(f"state_{name}", f"memory[{i} * size + j]") for i, name in enumerate(rule.state)]
-    constants = {name: name if name in STEP_CONSTANTS else f"own_{name}" for name in constant_names(rule)}
-    local = {"w": "w", "g": "g", **constants, **{name: f"state_{name}" for name in rule.state}}
-    arguments = ", ".join(local[name] for name in inspect.signature(rule.function).parameters)
-    source = _LOOP.format(
-        read_constants="; ".join(f"{name} = constants[{i}]" for i, name in enumerate(constants.values())),
-        read_state="; ".join(f"{name} = {place}" for name, place in state),
-        state=", ".join(name for name, _ in state),
-        result=f"formula({arguments})" + ("" if state else ","),
+def compile_rule(rule: Rule, indexed: bool = False) -> Any:
+    """An `indexed` function steps only `count` `places`. An optimizer's own function also clears the gradient."""
+    local = {name: f"constant_{name}" for name in constant_names(rule)}
+    lines = [f"{name} = constants[{i}]" for i, name in enumerate(local.values())]
+    totals = {f"total_{name}": f"memory[{len(rule.state)} * size + {i}]" for i, name in enumerate(rule.totals)}
+    lines += [f"{name} = new_{name} = {place}" for name, place in totals.items()]
+    local |= {name: f"total_{name}" for name in rule.totals}
+    new_totals = [f"new_{name}" for name in totals]
+    lines += _vector_step(rule, local, new_totals) if rule.whole else _coordinate_step(rule, local, new_totals, indexed)
+    lines += [f"{place} = new_{name}" for name, place in totals.items()]
+    return callback("\n    ".join([_HEAD, *lines]), _SIGNATURE, rule.function, at=at, carray=carray)
+
+
+def _coordinate_step(rule: Rule, local: dict[str, str], new_totals: list[str], indexed: bool) -> list[str]:
+    state = {f"state_{name}": f"memory[{i} * size + j]" for i, name in enumerate(rule.state)}
+    local |= {name: f"state_{name}" for name in rule.state}
+    local |= {
+        "w": "weights[j]",
+        # Adding l2 here saves a sweep over the weights.
+        "g": "gradient[j]" + ("" if rule.proximal else " + constant_fused_l2 * shares[j] * weights[j]"),
+        "penalised": "shares[j]",
+        "low": "constant_low if shares[j] else -1e308",
+        "high": "constant_high if shares[j] else 1e308",
+    }
+    results = ", ".join(["gradient[j]" if rule is add_penalties else "weights[j]", *state, *new_totals])
+    body = [
+        "j = places[i]" if indexed else "j = i",
+        *(f"{name} = {place}" for name, place in state.items()),
+        f"{results} = {_call(rule, local)}",
+        *["gradient[j] = 0.0"] * _is_optimizer(rule),
         # Decaying state would linger among the subnormal numbers, which many processors handle slowly.
-        write_state="; ".join(f"{place} = 0.0 if abs({name}) < 1e-300 else {name}" for name, place in state),
-    )
-    return callback(source, _SIGNATURE, rule.function, at=at)
+        *(f"{place} = 0.0 if abs({name}) < 1e-300 else {name}" for name, place in state.items()),
+    ]
+    return [f"for i in range({'count' if indexed else 'size'}):", *(f"    {line}" for line in body)]
+
+
+def _vector_step(rule: Rule, local: dict[str, str], new_totals: list[str]) -> list[str]:
+    pointers = {"w": "weights", "g": "gradient", "penalised": "shares"}
+    pointers |= {name: f"at(memory, {i} * size)" for i, name in enumerate(rule.state)}
+    call = _call(rule, local | {name: f"carray({pointer}, size)" for name, pointer in pointers.items()})
+    step = f"{', '.join(new_totals)} = {call}" if new_totals else call
+    return [step, *["for j in range(size): gradient[j] = 0.0"] * _is_optimizer(rule)]
+
+
+def _is_optimizer(rule: Rule) -> bool:
+    return rule.function.__module__ != add_penalties.function.__module__
+
+
+def _call(rule: Rule, local: dict[str, str]) -> str:
+    for name in arguments(rule):
+        if name not in local:
+            code = rule.function.__code__
+            raise InputError(
+                f'{code.co_filename}:{code.co_firstlineno}: {rule.name} takes "{name}", which is neither state '
+                f"nor a parameter. {suggestion(name, local)}"
+            )
+    return f"formula({', '.join(local[name] for name in arguments(rule))})"

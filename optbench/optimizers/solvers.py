@@ -1,11 +1,15 @@
-"""Optimizers that are not step rules. Each imports its code when it runs, so that naming one costs nothing."""
+"""Optimizers that are not step rules. Each imports its code when it is called, so that naming one costs nothing.
+
+The clock starts only as the generator that it returns is first advanced.
+"""
 
 from collections.abc import Iterator
 
+from optbench.optimizers.needs import CONVEX
 from optbench.optimizers.optimizer import Progress, Task, solver
 
 
-@solver(formula="the optimum's own solver", full_batch=True, budgeted=False)
+@solver(formula="the optimum's own solver", batch="full", needs=[CONVEX], budgeted=False)
 def exact(task: Task) -> Iterator[Progress]:
     """The right coefficients, with a certificate. It takes the passes that it needs, whatever the budget."""
     from optbench.optimum.solve import solve

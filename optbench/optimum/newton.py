@@ -83,7 +83,7 @@ class Newton:
         """The features in use, and as many again of those that most want to be."""
         if weights.shape[1] <= 128:
             return np.arange(weights.shape[1] - 1)
-        used, want = weights[:, :-1].any(axis=0), np.abs(steepest[:, :-1]).max(axis=0)
+        used, want = np.count_nonzero(weights[:, :-1], axis=0) > 0, np.abs(steepest[:, :-1]).max(axis=0)
         waiting = np.flatnonzero(~used & (want > 0))
         used[waiting[np.argsort(-want[waiting], kind="stable")[: max(100, int(used.sum()))]]] = True
         return np.flatnonzero(used)

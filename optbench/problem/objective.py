@@ -42,7 +42,7 @@ class Sample:
         columns = stack.reshape(count * outputs, -1)
         coef, intercept = np.ascontiguousarray(columns[:, :-1].T), columns[:, -1]
         totals = np.zeros(count * outputs)
-        for block in self._blocks(count * outputs):
+        for block in self.blocks(count * outputs):
             scores = self.X[block] @ coef
             scores += intercept
             values = loss.values(scores.reshape(-1, count, outputs), self.targets[block, None, :])
@@ -50,7 +50,7 @@ class Sample:
             totals += shares @ values.reshape(scores.shape)
         return totals.reshape(count, outputs).sum(axis=1) / len(self)
 
-    def _blocks(self, columns: int) -> Iterator[slice]:
+    def blocks(self, columns: int) -> Iterator[slice]:
         size = max(_BLOCK // columns, 256 if isinstance(self.X, np.ndarray) else 4096)
         return (slice(start, start + size) for start in range(0, len(self), size))
 
@@ -89,6 +89,14 @@ class Objective:
         """The targets and the row weights, which are empty if all are 1, as kernels take them."""
         row_weights = self.train.row_weights
         return frozen(self.train.targets), frozen(np.empty(0) if row_weights is None else row_weights)
+
+    @cached_property
+    def column_counts(self) -> np.ndarray:
+        """The rows in which each feature is not zero."""
+        X = self.train.X
+        if isinstance(X, np.ndarray):
+            return np.sum([np.count_nonzero(X[block], axis=0) for block in self.train.blocks(X.shape[1])], axis=0)
+        return np.bincount(X.indices, minlength=X.shape[1])
 
     @cached_property
     def start(self) -> float:

@@ -6,12 +6,13 @@ from typing import Literal
 
 import numpy as np
 
-from optbench.kernels.cache import work_clock
+from optbench.kernels.clock import work_clock
 from optbench.optimizers.optimizer import Optimizer, Rule, Solver, Task
 from optbench.problem.objective import Objective, Sample
 from optbench.training.settings import Training
 from optbench.training.solving import solver_stretches
 from optbench.training.stepper import RuleStepper, Stretch, as_run
+from optbench.training.watch import watched
 
 DIVERGENCE = 1e6  # times the starting objective
 CURVE_POINTS = 200
@@ -36,6 +37,7 @@ class Trace:
     objective: np.ndarray
     validation_loss: np.ndarray
     weights: np.ndarray
+    rate: float | None = None  # the step, if a solver chose it
 
 
 def curve_checkpoints(epochs: int) -> np.ndarray:
@@ -98,15 +100,33 @@ def train(
     training = as_run(optimizer, training, len(objective.train))
     settings = [{**optimizer.defaults, **setting} for setting in settings]
     checkpoints = curve_checkpoints(training.epochs) if checkpoints is None else checkpoints
-    if isinstance(optimizer, Rule):
-        stretches = RuleStepper(objective, optimizer, settings, training, seed, stop).stretches(checkpoints)
-        return _record(stretches, objective, validation, len(settings), stop)
-    assert isinstance(optimizer, Solver)
     task = Task(objective, training, seed, stop)
+    together = isinstance(optimizer, Rule) and not training.early_stopping
     return [
-        _record(solver_stretches(optimizer, task, setting, checkpoints), objective, validation, 1, stop)[0]
-        for setting in settings
+        trace
+        for lanes in ([settings] if together else [[setting] for setting in settings])
+        for trace in _record(
+            _start(task, optimizer, lanes, validation, checkpoints), objective, validation, len(lanes), stop
+        )
     ]
+
+
+def _start(
+    task: Task,
+    optimizer: Optimizer,
+    lanes: Sequence[Mapping[str, float]],
+    validation: Sample | None,
+    checkpoints: np.ndarray,
+) -> Iterator[Stretch]:
+    watches = task.training.watches_validation
+    stops = range(1, task.training.epochs + 1) if watches else checkpoints
+    if isinstance(optimizer, Rule):
+        stepper = RuleStepper(task, optimizer, lanes)
+        stretches, rates = stepper.stretches(stops), stepper.loop.rates
+    else:
+        assert isinstance(optimizer, Solver)
+        stretches, rates = solver_stretches(optimizer, task, optimizer.function(task, **lanes[0]), stops), np.ones(1)
+    return watched(stretches, task, validation, rates, checkpoints) if watches and validation else stretches
 
 
 def _record(
@@ -115,6 +135,7 @@ def _record(
     recorder = _Recorder(objective, validation, lanes)
     recorder.add(weights := np.tile(objective.initial(), (1, lanes, 1, 1)))
     epochs, passes, seconds, converged = [0], [0.0], [0.0], False
+    rate = None
     while True:
         started = work_clock()
         stretch = next(stretches, None)
@@ -127,7 +148,7 @@ def _record(
         epochs += stretch.epochs.tolist()
         passes += stretch.passes.tolist()
         recorder.add(weights := stretch.weights)
-        converged = stretch.converged
+        converged, rate = stretch.converged, stretch.rate
         if len(recorder.objective) == len(epochs) and not recorder.sound()[-1].any():
             break
     recorder.evaluate()
@@ -144,6 +165,7 @@ def _record(
             objective=recorder.objective[:end, lane],
             validation_loss=recorder.validation_loss[:end, lane],
             weights=weights[-1, lane].copy(),
+            rate=rate,
         )
         for lane, end in enumerate(recorder.sound().sum(axis=0))
     ]

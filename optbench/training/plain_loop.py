@@ -4,7 +4,7 @@ The l2 penalty only shrinks the weights, so each is stored as scale × vector an
 the width. Lanes are laid out as further outputs of one model, which lets sparse rows serve them with SIMD.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -44,7 +44,7 @@ def _steps(data: Any, loss: Any, lanes: Any, scratch: Any, steps: Any, batch_siz
             call(slopes_of, (scores, labels, slopes, count * columns, outputs, at(loss_constants, 0)))
 
             for c in range(columns):
-                scales[c] *= 1 - rates[c] * factor[0] * l2
+                scales[c] *= 1 - rates[c] * factor[0] * at(l2, 0)[c]
                 if abs(scales[c]) < 1e-60 or abs(scales[c]) > 1e60:
                     scale_output(rows, w, columns, c, scales[c])
                     scales[c] = 1.0
@@ -76,15 +76,20 @@ def _run(data: Any, loss: Any, lanes: Any, scratch: Any, steps: Any) -> None:
 class PlainLoop:
     """Runs of plain descent that share their passes over the data, a lane each."""
 
-    def __init__(self, objective: Objective, settings: Sequence[Mapping[str, float]]) -> None:
+    def __init__(self, objective: Objective, rates: Sequence[float], l2: Sequence[float]) -> None:
         self._outputs = objective.shape[0]
-        self.rates = np.array([setting["lr"] for setting in settings], np.float64)
-        columns = len(settings) * self._outputs
+        self.rates = np.array(rates, np.float64)
+        columns = len(rates) * self._outputs
         # The intercepts do not shrink, so they are kept apart from the scaled weights.
         self._rows = objective.rows._replace(bias=0.0)
         self._vectors = allocate(self._rows, 1, columns)
         self._scales, self._intercepts = np.ones(columns), np.zeros(columns)
-        self._data = (self._rows, *objective.kernel_data, float(objective.l2), float(objective.intercept))
+        self._data = (
+            self._rows,
+            *objective.kernel_data,
+            np.repeat(np.array(l2, np.float64), self._outputs),
+            float(objective.intercept),
+        )
         self._loss = (objective.loss.address(SLOPE), objective.loss.constants)
 
     def run(self, steps: tuple[Any, ...]) -> np.ndarray:

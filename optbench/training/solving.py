@@ -1,7 +1,8 @@
 """Drive a solver: keep it within its budget, and pick its checkpoints."""
 
 import math
-from collections.abc import Iterator, Mapping
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -10,19 +11,19 @@ from optbench.training.stepper import Stretch
 
 
 def solver_stretches(
-    solver: Solver, task: Task, parameters: Mapping[str, float], checkpoints: np.ndarray
+    solver: Solver, task: Task, steps: Iterator[Progress], checkpoints: Sequence[int] | np.ndarray
 ) -> Iterator[Stretch]:
     """The first progress at or past each checkpoint, and the last that the budget pays for."""
     budget = task.training.epochs if solver.budgeted else math.inf
     unreported = None
-    for progress in solver.function(task, **parameters):
+    for progress in steps:
         if task.stop[0] or progress.passes > budget + 1e-9:
             break
         unreported = _stretch(progress)
         if progress.converged or progress.passes >= budget:
             break
         if len(checkpoints) and progress.passes >= checkpoints[0]:
-            checkpoints = checkpoints[np.searchsorted(checkpoints, progress.passes, "right") :]
+            checkpoints = checkpoints[bisect_right(checkpoints, progress.passes) :]
             yield unreported
             unreported = None
     if unreported:
@@ -31,4 +32,10 @@ def solver_stretches(
 
 def _stretch(progress: Progress) -> Stretch:
     passes = np.array([progress.passes], float)
-    return Stretch(np.ceil(passes - 1e-9).astype(int), passes, progress.weights[None, None].copy(), progress.converged)
+    return Stretch(
+        np.ceil(passes - 1e-9).astype(int),
+        passes,
+        progress.weights[None, None].copy(),
+        progress.converged,
+        progress.rate,
+    )

@@ -1,5 +1,6 @@
-"""Drive a step rule through its epochs: row order, schedule and the choice of loop."""
+"""Drive a step rule through its epochs: row order, pace and the choice of loop."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -7,8 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from optbench.kernels.rows import SparseRows
-from optbench.optimizers import SCHEDULES, Optimizer, Rule
-from optbench.problem.objective import Objective
+from optbench.optimizers.compiled import arguments
+from optbench.optimizers.optimizer import Optimizer, Rule, Solver, Task
+from optbench.training.chain import Chain, coupled_decay
+from optbench.training.pace import Pace
 from optbench.training.plain_loop import PlainLoop
 from optbench.training.rule_loop import RuleLoop
 from optbench.training.sampling import Sampler
@@ -26,58 +29,65 @@ class Stretch(NamedTuple):
     passes: np.ndarray
     weights: np.ndarray  # (checkpoints, lanes, outputs, features + 1)
     converged: bool = False
+    rate: float | None = None
 
 
 def as_run(optimizer: Optimizer, training: Training, rows: int) -> Training:
     """The settings that take effect. A full batch has no order, so its sampling is cyclic."""
-    if optimizer.full_batch or training.batch_size == "full" or training.batch_size >= rows:
-        resampled = training.sampling == "replacement" and not optimizer.full_batch
+    if isinstance(optimizer, Solver) and not optimizer.scheduled:
+        training = Training(
+            training.epochs, training.batch_size, training.sampling, early_stopping=training.early_stopping
+        )
+    size = optimizer.batch or training.batch_size
+    if size == "full" or size >= rows:
+        resampled = training.sampling == "replacement" and not optimizer.batch
         return replace(training, batch_size="full", sampling="replacement" if resampled else "cyclic")
-    return training
+    return replace(training, batch_size=size)
 
 
 class RuleStepper:
-    def __init__(
-        self,
-        objective: Objective,
-        rule: Rule,
-        settings: Sequence[Mapping[str, float]],
-        training: Training,
-        seed: int,
-        stop: np.ndarray,
-    ) -> None:
-        self._rows = n = len(objective.train)
-        self._training, self._stop = training, stop
-        self._batch_size = n if training.batch_size == "full" else training.batch_size
-        self._sampler = Sampler(n, training.sampling, seed)
+    def __init__(self, task: Task, rule: Rule, settings: Sequence[Mapping[str, float]]) -> None:
+        objective, training, seed, self._stop = task
+        self._rule, self._l2, self._rows = rule, objective.l2, len(objective.train)
+        self._pace, self._sampler = Pace(training, self._rows), Sampler(self._rows, training.sampling, seed)
         self._step, self._epoch = 1, 0
         weights = len(settings) * objective.shape[0] * objective.shape[1]
-        self._epochs_per_call = max(1, min(_ROWS_PER_CALL // n, _WEIGHTS_PER_CALL // weights))
-        # Forming the gradient costs the width once a step, which only a single or sparse row would notice.
-        few_values = self._batch_size == 1 or (isinstance(objective.rows, SparseRows) and self._batch_size < n)
-        only_shrinks = rule.plain and not objective.l1 and not objective.bounded
-        self._loop = (
-            PlainLoop(objective, settings) if only_shrinks and few_values else RuleLoop(objective, rule, settings)
-        )
+        most = min(_ROWS_PER_CALL // self._rows, _WEIGHTS_PER_CALL // weights)
+        self._epochs_per_call = 1 if training.watches_validation else max(1, most)
 
-    def stretches(self, checkpoints: np.ndarray) -> Iterator[Stretch]:
+        # Forming the gradient costs the width once a step, which only a single or sparse row would notice.
+        chain, batch_size = Chain(objective, rule, training), self._pace.batch_size(0)
+        few_values = batch_size == 1 or (isinstance(objective.rows, SparseRows) and batch_size < self._rows)
+        self.loop: PlainLoop | RuleLoop
+        if rule.plain and few_values and chain.links == [rule]:
+            l2 = [objective.l2 + coupled_decay(rule, setting) for setting in settings]
+            self.loop = PlainLoop(objective, [setting["lr"] for setting in settings], l2)
+        else:
+            self.loop = RuleLoop(chain, settings, batch_size, self._pace.steps)
+        # A first call is slow even once compiled, so make it before the clock starts.
+        self.loop.run((self._sampler.draw(0), np.zeros(0, bool), batch_size, 1, np.zeros(0), self._stop))
+
+    def stretches(self, checkpoints: Sequence[int] | np.ndarray) -> Iterator[Stretch]:
         """Each ends at a checkpoint."""
-        while len(checkpoints):
-            while checkpoints[0] > self._epoch + self._epochs_per_call and not self._stop[0]:
-                self._run(np.zeros(self._epochs_per_call, bool))
-            if self._stop[0]:
-                return
-            within = np.searchsorted(checkpoints, self._epoch + self._epochs_per_call, "right")
-            reached, checkpoints = checkpoints[:within], checkpoints[within:]
-            kept = np.zeros(reached[-1] - self._epoch, bool)
+        while len(checkpoints) and not self._stop[0]:
+            reach = min(self._epoch + self._epochs_per_call, self._pace.next_change(self._epoch))
+            within = bisect_right(checkpoints, reach)
+            reached, checkpoints = np.asarray(checkpoints[:within], int), checkpoints[within:]
+            kept = np.zeros((reached[-1] if within else reach) - self._epoch, bool)
             kept[reached - self._epoch - 1] = True
-            yield Stretch(reached, reached, self._run(kept))
+            weights = self._run(kept)
+            if within:
+                yield Stretch(reached, reached, weights)
 
     def _run(self, kept: np.ndarray) -> np.ndarray:
         """Run an epoch for each of `kept`, and return the weights after those that are true."""
-        per_epoch, schedule = -(-self._rows // self._batch_size), self._training.schedule
-        t = np.arange(self._step, self._step + len(kept) * per_epoch, dtype=np.float64)
-        t[:] = SCHEDULES[schedule.name].function(t, per_epoch * self._training.epochs, **dict(schedule.parameters))
-        steps = (self._sampler.draw(len(kept)), kept, self._batch_size, self._step, t, self._stop)
+        batch_size = self._pace.batch_size(self._epoch)
+        t = np.arange(self._step, self._step + len(kept) * -(-self._rows // batch_size), dtype=np.float64)
+        factors = self._pace.factors(t, self._epoch)
+        if isinstance(self.loop, PlainLoop) and "t" in arguments(self._rule):
+            # The formula is w − rate·g, so at w = 0 and g = −1 it gives its own rate.
+            known = {"w": 0.0, "g": -1.0, "lr": factors, "t": t, "l2": self._l2}
+            factors = self._rule(*(known[name] for name in arguments(self._rule)))
+        steps = (self._sampler.draw(len(kept)), kept, batch_size, self._step, factors, self._stop)
         self._step, self._epoch = self._step + len(t), self._epoch + len(kept)
-        return self._loop.run(steps)
+        return self.loop.run(steps)

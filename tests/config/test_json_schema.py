@@ -34,7 +34,7 @@ def test_accepts_the_examples_as_resolved(name):
         ({"optimizer": {"name": "adam", "beta2": 1.5}}, False),
         ({"optimizer": {"name": "sgd", "beta2": 0.5}}, False),
         ({"optimizer": {"name": "sgd", "epochs": 5}}, False),
-        ({"loss": "zero_one"}, False),
+        ({"optimizer": "all"}, True),
         ({"training": {"epochs": 0}}, False),
         ({"training": {"schedule": "sometimes"}}, False),
         ({"dataset": {"name": "breast_cancer", "targte": "y"}}, False),
