@@ -3,8 +3,8 @@
 import inspect
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from dataclasses import dataclass, fields
+from typing import Any, Generic, TypeVar, cast
 
 from optbench.errors import InputError, suggestion
 
@@ -92,6 +92,7 @@ class Named:
 
 
 Item = TypeVar("Item", bound=Named)
+Kind = TypeVar("Kind", bound=Named)
 
 
 class Catalog(dict[str, Item], Generic[Item]):
@@ -100,9 +101,17 @@ class Catalog(dict[str, Item], Generic[Item]):
     def __init__(self, kind: str) -> None:
         self.kind = kind
 
-    def add(self, item: Item) -> Item:
-        self[item.name] = item
-        return item
+    def declaring(self, kind: type[Kind], options: Mapping[str, Any]) -> Callable[[Callable[..., Any]], Kind]:
+        """A decorator. Options that name a field of `kind` set it; the others are parameters, with defaults."""
+        own = {field.name: options[field.name] for field in fields(kind) if field.name in options}
+        parameters = declare({name: value for name, value in options.items() if name not in own})
+
+        def register(function: Callable[..., Any]) -> Kind:
+            item = kind(function=function, parameters=parameters, **own)
+            self[item.name] = cast(Item, item)
+            return item
+
+        return register
 
     def __missing__(self, name: str) -> Item:
         raise InputError(f'unknown {self.kind} "{name}". {suggestion(name, self)}')

@@ -16,6 +16,7 @@ class ModelSpec:
     l1: float = 0.0
     intercept: bool = True
     bounds: tuple[float | None, float | None] | None = None
+    class_weight: Literal["balanced"] | None = None
 
     @property
     def task(self) -> Task:
@@ -60,7 +61,7 @@ class Entry:
 @dataclass(frozen=True)
 class Tuning:
     enabled: bool = True
-    goal: Literal["objective", "validation"] = "objective"
+    goal: str = "objective"
     trials: int | None = None  # the cap for each entry; None leaves it to the tuner
 
 

@@ -64,6 +64,8 @@ def _dataset(node: Node, folder: Path, tuning: Tuning) -> Reading:
 
 def _model(node: Node) -> Reading:
     section = read_section(ModelSection, node, "model")
+    if section.class_weight and section.name == "linear_regressor":
+        raise node.find(["class_weight"]).error("class_weight applies only to linear_classifier. Remove it.")
     return ModelSpec(**dict(section)), section.name, written(section)
 
 
@@ -129,7 +131,7 @@ def _problem(options: tuple[Option, ...], varying: list[int]) -> ProblemSpec:
 
 
 def _check_fit(model: ModelSpec, loss: Choice, node: Node) -> None:
-    if model.task == "regression" and LOSSES[loss.name].kind == "margin":
+    if model.task == "regression" and LOSSES[loss.name].kind != "residual":
         fitting = [name for name, each in LOSSES.items() if each.kind == "residual" and each.trainable]
         raise node.find(["name"]).error(
             f"{loss.name} is a loss for classes, and the model is {model.name}. "

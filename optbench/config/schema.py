@@ -39,6 +39,9 @@ class ModelSection(Section):
     bounds: tuple[Bound, Bound] | None = Field(
         ModelSpec.bounds, description="[low, high] for every trained weight but the intercept; null for no limit."
     )
+    class_weight: Literal["balanced"] | None = Field(
+        ModelSpec.class_weight, description="balanced gives every class the same total weight in the loss."
+    )
 
     @field_validator("bounds", mode="before")
     @classmethod
@@ -84,7 +87,7 @@ class TuningSection(Section):
     """How each entry's settings are chosen."""
 
     goal: Literal["objective", "validation"] = Field(
-        Tuning.goal, description="What tuning and ranking go by: the training objective, or validation loss."
+        "objective", description="What tuning and ranking go by: the training objective, or validation loss."
     )
     trials: Count | None = Field(Tuning.trials, description="The cap on trials, the same for every entry.")
 

@@ -109,7 +109,7 @@ class Ledger:
             objective=objective.describe(),
             start=objective.start,
             epochs=spec.training.epochs,
-            goal=self._layout.experiment.tuning.goal,
+            goal=self._layout.posed[spec.label].goal(self._layout.experiment.tuning.goal),
             varied=dict(spec.varied),
             summary=list(dataset.summary),
         )

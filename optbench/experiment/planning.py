@@ -41,9 +41,10 @@ def lay_out(experiment: Experiment, observer: Observer) -> Layout:
 
         posed[spec.label] = Posed(key := ProblemKey.of(spec, dataset), dataset)
         traits = posed[spec.label].traits
+        tuning = replace(experiment.tuning, goal=posed[spec.label].goal(experiment.tuning.goal))
         folds = [(ProblemKey.of(spec, each), len(each.train.y)) for each in folded]
         for entry in experiment.entries:
-            tuner = Tuner(key, len(dataset.train.y), entry, spec.training, experiment.tuning, cap)
+            tuner = Tuner(key, len(dataset.train.y), entry, spec.training, tuning, cap)
             contests.append(Contest(spec, entry, experiment.seeds, tuner, folds, OPTIMIZERS[entry.name].lacks(traits)))
     if all(contest.lacks for contest in contests):
         reasons = "; ".join(list(dict.fromkeys(contest.lacks for contest in contests))[:5])
@@ -55,11 +56,6 @@ def lay_out(experiment: Experiment, observer: Observer) -> Layout:
 
 
 def _check(spec: ProblemSpec, dataset: Dataset, experiment: Experiment) -> None:
-    if len(dataset.classes) > 2:
-        raise InputError(
-            f"the target has {len(dataset.classes)} classes, and a classifier needs two. "
-            "Name another `target`, or use linear_regressor."
-        )
     if experiment.tuning.goal == "validation" and dataset.validation is None:
         raise InputError("the goal is validation, but no row is held out. Set split.validation.", "tuning.goal")
     for entry in experiment.entries if dataset.validation is None else ():

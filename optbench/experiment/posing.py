@@ -27,6 +27,7 @@ class ProblemKey:
     intercept: bool
     l1: float
     bounds: tuple[float, float]
+    balanced: bool
 
     @classmethod
     def of(cls, spec: ProblemSpec, dataset: Dataset) -> "ProblemKey":
@@ -35,7 +36,15 @@ class ProblemKey:
         l2 = automatic if spec.model.l2 == "auto" else float(spec.model.l2)
         low, high = spec.model.bounds or (None, None)
         bounds = (-np.inf if low is None else low, np.inf if high is None else high)
-        return cls(dataset.digest, spec.loss, l2, spec.model.intercept, float(spec.model.l1), bounds)
+        return cls(
+            dataset.digest,
+            spec.loss,
+            l2,
+            spec.model.intercept,
+            float(spec.model.l1),
+            bounds,
+            bool(spec.model.class_weight),
+        )
 
     @property
     def digest(self) -> str:
@@ -56,8 +65,13 @@ class Posed:
     @property
     def traits(self) -> Traits:
         key, bounded = self.key, bool(np.isfinite(self.key.bounds).any())
-        outputs = self._sample(replace(self.dataset.train, y=self.dataset.train.y[:1])).targets.shape[1]
-        return Traits(LOSSES[key.loss.name], key.l2, key.l1, bounded, outputs, self.dataset.train.X.shape[1])
+        return Traits(LOSSES[key.loss.name], key.l2, key.l1, bounded, self._outputs, self.dataset.train.X.shape[1])
+
+    def goal(self, asked: str) -> str:
+        """What decides tuning and rank. A loss that zero weights minimise cannot, on any rows."""
+        if not LOSSES[self.key.loss.name].degenerate:
+            return asked
+        return "validation_accuracy" if self.dataset.validation else "train_accuracy"
 
     @cached_property
     def objective(self) -> Objective:
@@ -77,11 +91,13 @@ class Posed:
             if (part := getattr(self.dataset, name)) is None:
                 continue
             sample = self._sample(part)
-            outputs, shares = sample.scores(weights), sample.shares
+            outputs = sample.scores(weights)
             with np.errstate(over="ignore", invalid="ignore"):
-                found = scorer(outputs, part.y, shares)
+                found = scorer(
+                    self._comparable(outputs), part.y, replace(sample, row_weights=_mean_of_one(part.weights)).shares
+                )
                 if name == "validation":
-                    found["loss"] = mean(self.objective.loss.values(outputs, sample.targets).sum(axis=1), shares)
+                    found["loss"] = mean(self.objective.loss.values(outputs, sample.targets).sum(axis=1), sample.shares)
             for metric, score in found.items():
                 assessment.scores[f"{name}_{metric}"] = score.value
                 if name != "train":
@@ -92,6 +108,33 @@ class Posed:
         dataset, loss = self.dataset, self.key.loss
         return Model(weights, dataset.preparation, dataset.classes, loss.name, dict(loss.parameters))
 
+    @property
+    def _joint(self) -> bool:
+        return LOSSES[self.key.loss.name].kind == "joint"
+
+    @property
+    def _outputs(self) -> int:
+        """One for each class, against the rest; but two classes need only one, unless the loss is joint."""
+        classes = len(self.dataset.classes)
+        return classes if classes > 2 or self._joint else 1
+
     def _sample(self, part: Part) -> Sample:
-        targets = 2 * part.y - 1 if self.dataset.classes else part.y
-        return Sample(part.X, targets[:, None], part.weights)
+        if not self.dataset.classes:
+            return Sample(part.X, part.y[:, None], _mean_of_one(part.weights))
+        classes = np.arange(len(self.dataset.classes))
+        weights = part.weights
+        if self.key.balanced:
+            train = self.dataset.train
+            totals = np.bincount(train.y.astype(int), train.weights, len(classes))
+            weights = (1.0 if weights is None else weights) / np.where(totals > 0, totals, np.inf)[part.y.astype(int)]
+        return Sample(part.X, np.where(part.y[:, None] == classes[-self._outputs :], 1.0, -1.0), _mean_of_one(weights))
+
+    def _comparable(self, scores: np.ndarray) -> np.ndarray:
+        """A joint loss's scores mean something only against the others of their row."""
+        if not self._joint:
+            return scores
+        return np.diff(scores) if self._outputs == 2 else scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
+
+
+def _mean_of_one(weights: np.ndarray | None) -> np.ndarray | None:
+    return None if weights is None else weights / weights.mean()

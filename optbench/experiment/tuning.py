@@ -91,7 +91,9 @@ class Tuner:
         return {**self.entry.fixed, **self.chosen.setting}
 
     def score(self, result: TrialResult) -> float:
-        value = result.objective if self.tuning.goal == "objective" else result.validation_loss
+        value = {"objective": result.objective, "validation": result.validation_loss}.get(
+            self.tuning.goal, result.error
+        )
         return value if math.isfinite(value) else math.inf
 
     def edges(self) -> list[str]:

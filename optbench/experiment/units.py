@@ -38,8 +38,9 @@ class Failure:
 @dataclass(frozen=True)
 class TrialResult:
     status: str
-    objective: float
-    validation_loss: float
+    objective: float = np.nan
+    validation_loss: float = np.nan
+    error: float = np.nan  # 1 − accuracy, where that is the goal
 
 
 @dataclass(frozen=True)
@@ -67,12 +68,14 @@ class Trials:
             checkpoints=trial_checkpoints(self.training.epochs),
             stop=stop,
         )
-        return [
-            TrialResult(trace.status, np.nan, np.nan)
-            if trace.status == "diverged"
-            else TrialResult(trace.status, float(trace.objective[-1]), float(trace.validation_loss[-1]))
-            for trace in traces
-        ]
+        return [self._result(trace, posed) for trace in traces]
+
+    def _result(self, trace: Trace, posed: Posed) -> TrialResult:
+        if trace.status == "diverged":
+            return TrialResult(trace.status)
+        goal = posed.goal("objective")
+        error = np.nan if goal == "objective" else 1 - posed.assess(trace.weights).scores[goal]
+        return TrialResult(trace.status, float(trace.objective[-1]), float(trace.validation_loss[-1]), error)
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from optbench.catalog import Catalog, Named, declare
+from optbench.catalog import Catalog, Named
 from optbench.optimizers.needs import GRADIENT, Need, Traits
 
 if TYPE_CHECKING:
@@ -73,18 +73,6 @@ class Progress(NamedTuple):
 
 
 OPTIMIZERS: Catalog[Optimizer] = Catalog("optimizer")
-Kind = TypeVar("Kind", bound=Optimizer)
-
-
-def _declaring(kind: type[Kind], options: dict[str, Any]) -> Callable[[Callable[..., Any]], Kind]:
-    """Options that name a field of `kind` set it. The others are the optimizer's parameters, with defaults."""
-    own = {field.name: options.pop(field.name) for field in fields(kind) if field.name in options}
-
-    def register(function: Callable[..., Any]) -> Kind:
-        OPTIMIZERS.add(optimizer := kind(function=function, parameters=declare(options), **own))
-        return optimizer
-
-    return register
 
 
 def update_rule(**options: Any) -> Callable[[Callable[..., Any]], Rule]:
@@ -94,15 +82,17 @@ def update_rule(**options: Any) -> Callable[[Callable[..., Any]], Rule]:
     zero; the parameters, where `lr` has the schedule applied; and any of `t` (the step, from 1), `l1`, `l2`,
     `penalised` (0 for an intercept, else 1), `low`, `high` and `loss` (the batch's objective). A declared
     `weight_decay` that the function does not take is added to l2, as in torch.
+
+    Options that name a field of `Rule` set it; the others are its parameters, with defaults.
     """
-    return _declaring(Rule, options)
+    return OPTIMIZERS.declaring(Rule, options)
 
 
 def vector_rule(**options: Any) -> Callable[[Callable[..., Any]], Rule]:
     """Like `update_rule`, but `w`, `g` and the state are arrays to change in place. It returns its new `totals`."""
-    return _declaring(Rule, options | {"whole": True})
+    return OPTIMIZERS.declaring(Rule, options | {"whole": True})
 
 
 def solver(**options: Any) -> Callable[[Callable[..., Any]], Solver]:
     """Declare a generator of `Progress` as an optimizer. It should yield about once a pass."""
-    return _declaring(Solver, {"tuned": False} | options)
+    return OPTIMIZERS.declaring(Solver, {"tuned": False} | options)

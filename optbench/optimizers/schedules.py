@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from optbench.catalog import Catalog, Named, Parameter, count, declare, positive
+from optbench.catalog import Catalog, Named, Parameter, count, positive
 
 if TYPE_CHECKING:
     from numpy import ndarray
@@ -26,13 +26,8 @@ class Schedule(Named):
 SCHEDULES: Catalog[Schedule] = Catalog("schedule")
 
 
-def schedule(
-    formula: str, *, follows_validation: bool = False, grows_batch: bool = False, **defaults: float | Parameter
-) -> Callable[[Callable[..., Any]], Schedule]:
-    kind = {"follows_validation": follows_validation, "grows_batch": grows_batch}
-    return lambda function: SCHEDULES.add(
-        Schedule(function=function, parameters=declare(defaults), formula=formula, **kind)
-    )
+def schedule(formula: str, **options: Any) -> Callable[[Callable[..., Any]], Schedule]:
+    return SCHEDULES.declaring(Schedule, options | {"formula": formula})
 
 
 def _share(default: float) -> Parameter:

@@ -54,7 +54,7 @@ class Newton:
             self._damping = min(max(self._damping, _LEAST_DAMPING), 1.0)
             weights = target if length == 1 and not self._smooth else weights + length * step
             term.move(length * change)
-            shift = length * float(np.abs(change).max())
+            shift = length * float(np.ptp(change, axis=1).max() if term.coupled else np.abs(change).max())
 
     def _target(self, term: Term, weights: np.ndarray, slopes: np.ndarray, gradient: np.ndarray) -> np.ndarray:
         """Where the quadratic model is least. With a smooth penalty, the step there: it keeps more digits."""
@@ -69,7 +69,9 @@ class Newton:
         ridge = (penalty.l2 + damping * typical * self.mean_squares).reshape(outputs, -1)
         if self._smooth:
             hessian = Hessian(self.design, curvatures, term.coupled, ridge, self._preference)
-            return hessian.solve(-gradient, penalty.movable, tolerance)
+            step = hessian.solve(-gradient, penalty.movable, tolerance).reshape(outputs, -1)
+            # Moving every class alike changes no probability, so only rounding would decide how far.
+            return (step - step.mean(axis=0) if term.coupled else step).ravel()
 
         columns = self._working_set(weights.reshape(outputs, -1), steepest.reshape(outputs, -1))
         places = np.arange(weights.size).reshape(outputs, -1)[:, [*columns, -1]]

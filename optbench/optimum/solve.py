@@ -56,6 +56,10 @@ def solve(objective: Objective, passes: float = 2000, stop: np.ndarray | None = 
 
     weights = np.concatenate([search.weights for search in searches]).reshape(objective.shape)
     weights = basis.restore(weights) if basis else weights
+    if together > 1:  # adding one number to every class's intercept changes nothing
+        weights[:, -1] -= weights[:, -1].mean()
+    if together > 1 and unpenalised and not objective.bounded:
+        weights -= weights.mean(axis=0)
     value, bound = objective.value(weights), sum(search.bound for search in searches)
     optimum = Optimum(weights, value, min(bound, value), "best_seen", budget.on_rows / one_pass)
     if value - bound > CERTIFIED * (objective.start - value) and value - bound > _rounding(objective, optimum, shares):

@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import types
+from numba import carray, types
 from numpy.typing import ArrayLike
 
 from optbench.kernels import vector_math  # noqa: F401 (installs the compiled exp)
@@ -27,16 +27,28 @@ def apply(scores, targets, out, size, outputs, constants):
     for i in range(size):
         out[i] = factor * formula(scores[i], targets[i], *own)[{order}]
 """
+_JOINT = """
+def apply(scores, targets, out, size, outputs, constants):
+    shape, factor = (size // outputs, outputs), constants[0]
+    formula(carray(scores, shape), carray(targets, shape), carray(out, shape), {order})
+    for i in range(size):
+        out[i] *= factor
+"""
 
 
 def _own_parameters(loss: Loss) -> list[str]:
-    return list(inspect.signature(loss.function).parameters)[2:]
+    return [] if loss.kind == "joint" else list(inspect.signature(loss.function).parameters)[2:]
 
 
 @cache
 def _compile(loss: Loss, order: int) -> Any:
     own = "".join(f"constants[{i + 1}], " for i in range(len(_own_parameters(loss))))
-    return callback(_LOOP.format(own=own, order=order), _SIGNATURE, loss.function)
+    return callback(
+        (_JOINT if loss.kind == "joint" else _LOOP).format(own=own, order=order),
+        _SIGNATURE,
+        loss.function,
+        carray=carray,
+    )
 
 
 class CompiledLoss:

@@ -66,7 +66,7 @@ def loss_charts(
     charts = [
         _chart(frame, chosen, deltas, derivatives, lang)
         for kind, frame in _FRAMES.items()
-        if (chosen := [loss for loss in losses if loss.kind == kind])
+        if (chosen := [loss for loss in losses if (loss.kind == "residual") == (kind == "residual")])
     ]
     return charts if names else [*charts, _convexity(lang)]
 
@@ -112,6 +112,9 @@ def _sample(loss: Loss, parameters: dict[str, float], frame: _Frame) -> tuple[np
         f = np.minimum(f[(f > -1) & (f <= 1)], 1 - 1e-9)  # no finite score reaches 1
         scores, stretch = np.arctanh(f), 1 - f * f
     compiled, targets = CompiledLoss(loss.name, parameters), np.full_like(f, frame.target)
+    if loss.kind == "joint":  # two classes, the right one ahead by the margin
+        pairs = np.c_[f, np.zeros_like(f)], [1.0, -1.0]
+        return f, compiled.values(*pairs)[:, 0], compiled.slopes(*pairs)[:, 0]
     return f, compiled.values(scores, targets), compiled.slopes(scores, targets) / stretch
 
 

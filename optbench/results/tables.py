@@ -62,7 +62,7 @@ class Problem:
     objective: str  # its formula, in one line
     start: float  # the objective where every run begins
     epochs: int
-    goal: str  # objective or validation: decides tuning and rank
+    goal: str  # decides tuning and rank: objective, validation, or for the perceptron a column of accuracies
     varied: dict[str, Any]  # dotted config key -> value, where the experiment's problems differ
     summary: list[str]  # what was read and decided
 

@@ -14,7 +14,7 @@ from optbench.training.stepper import Stretch
 def watched(
     every_epoch: Iterator[Stretch], task: Task, validation: Sample, rates: np.ndarray, checkpoints: np.ndarray
 ) -> Iterator[Stretch]:
-    """Pass on the checkpoints, cutting `rates` in place. A run that may stop early has one lane; it ends on its best."""
+    """Pass on the checkpoints, cutting `rates` in place. A run that may stop early is alone, and ends on its best."""
     objective, training = task.objective, task.training
     decays = SCHEDULES[training.schedule.name].follows_validation
     best, best_weights, best_epoch = np.full(len(rates), np.inf), None, 0

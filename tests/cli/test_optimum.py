@@ -21,6 +21,7 @@ PUBLISHED = {
     "stackloss_lad": ({"target": "STACKLOSS"}, REGRESSOR | {"loss": "absolute"}),
     "stackloss_huber": ({"target": "STACKLOSS"}, REGRESSOR | {"loss": {"name": "huber", "delta": 3.282760054025966}}),
     "engel_q50": ({}, REGRESSOR | {"loss": "absolute"}),
+    "engel_q75": ({}, REGRESSOR | {"loss": {"name": "quantile", "tau": 0.75}}),
     "prostate_ols": ({"path": "prostate.csv"}, REGRESSOR),
     "saheart_logit": ({"features": SAHEART}, {"model": UNPENALISED}),
     "spambase_logit": ({}, {"model": UNPENALISED}),

@@ -14,6 +14,7 @@ from tests.problems import fit, objective_for
 PROBLEMS = {
     "logistic": ("logistic", 1, {}),
     "weighted classes": ("logistic", 3, {"weighted": True}),
+    "softmax": ("softmax", 3, {}),
     "hinge": ("hinge", 1, {}),
     "elastic net in a box": ("squared", 1, {"l1": 0.05, "low": -0.4, "high": 0.6, "intercept": False}),
     "zero_one": ("zero_one", 1, {"l2": 0.0}),
