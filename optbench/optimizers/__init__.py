@@ -6,7 +6,7 @@ from optbench.optimizers.optimizer import OPTIMIZERS, Optimizer, Rule
 from optbench.optimizers.schedules import SCHEDULES, Schedule
 
 # The order of the families is the order of `optbench list`, and fixes each optimizer's colour.
-for _family in ("descent", "adaptive", "adam", "signs", "tuning_free", "solvers"):
+for _family in ("descent", "adaptive", "adam", "signs", "tuning_free", "incremental", "batch"):
     import_module(f"{__name__}.{_family}")
 
 __all__ = ["OPTIMIZERS", "SCHEDULES", "Optimizer", "Rule", "Schedule"]

@@ -109,7 +109,7 @@ def perceptron(f: float, y: float) -> Derivatives:
     return (abs(f), -y, 0.0) if f * y <= 0 else (0.0, 0.0, 0.0)
 
 
-@loss(kind="joint", formula="−log₂(e^(f_y)/Σe^(f_k))", bounds_zero_one=True, logarithmic=True)
+@loss(kind="joint", formula="−log₂(e^(f_y)/Σe^(f_k))", bounds_zero_one=True, logarithmic=True, probability=_sigmoid)
 def softmax(scores: Any, targets: Any, out: Any, order: int) -> None:
     """Multinomial logistic regression: a score for each class, and probabilities that sum to 1.
 

@@ -1,0 +1,1 @@
+"""The code of the optimizers that have loops of their own. `optimizers/` declares them."""
