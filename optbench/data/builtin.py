@@ -36,6 +36,9 @@ DATASETS = {
     dataset.name: dataset
     for dataset in [
         BuiltIn("breast_cancer", "classification", "569 tumours, 30 measurements: benign or malignant."),
+        BuiltIn("iris", "classification", "150 flowers, 4 measurements: 3 species."),
+        BuiltIn("wine", "classification", "178 wines, 13 measurements: 3 cultivars."),
+        BuiltIn("digits", "classification", "1,797 handwritten digits, 8×8 pixels: 10 classes."),
         BuiltIn("diabetes", "regression", "442 patients, 10 measurements: progression after a year."),
         BuiltIn(
             "synthetic_classification",

@@ -26,10 +26,10 @@ class Categories:
     commonest: int
 
     @classmethod
-    def fit(cls, train: Text) -> Categories:
+    def fit(cls, train: Text, weights: np.ndarray | None = None) -> Categories:
         present = train.present()
         levels = [""] * ("" in present) + in_sorted_order([level for level in present if level])
-        return cls(levels, int(np.bincount(train.index_in(levels)).argmax()))
+        return cls(levels, int(np.bincount(train.index_in(levels), weights).argmax()))
 
     @property
     def indicated(self) -> list[str]:

@@ -9,6 +9,7 @@ from optbench.data.cells import in_sorted_order, is_number
 from optbench.data.rows import Column, Text
 from optbench.errors import InputError, suggestion
 
+_FEW_CLASSES, _MOST_NUMBERED_CLASSES = 20, 100
 _NO = ("nein", "nee", "nej", "nei", "нет")  # these sort after their word for yes
 
 
@@ -33,18 +34,39 @@ def find_classes(labels: Text, positive: str | None) -> tuple[str, ...]:
     if len(classes) < 2:
         message = f'the target has one class, "{classes[0]}", and a classifier needs two. Check `target`.'
         raise InputError(message, "dataset.target")
-    if len(classes) > max(20, len(labels) // 2):
+    if len(classes) > max(_FEW_CLASSES, len(labels) // 2):
         raise InputError(
             f"the target has {len(classes):,} different values in {len(labels):,} rows, so they are not "
             "classes. Use linear_regressor, or set another `target`.",
             "dataset.target",
         )
+    if positive is not None and len(classes) > 2:
+        message = f"`positive` chooses between two classes, and the target has {len(classes):,}. Remove it"
+        raise InputError(f"{message}; or, for one class against the rest, make a column of two.", "dataset.positive")
     if positive is not None:
         (index,) = match(Text.of([_spelling(positive)]), classes)
         if index < 0:
             raise InputError(f'no row has the label "{positive}". {suggestion(positive, classes)}', "dataset.positive")
         classes.append(classes.pop(index))
     return tuple(classes)
+
+
+def refuse_amounts(classes: Sequence[str], column: str | None) -> None:
+    """Many numbers are a regressor's target, and would cost a classifier a model each.
+
+    A format that names no `column` is made for learning, and there a run of whole numbers is a set of classes.
+    """
+    if len(classes) <= _FEW_CLASSES or not all(map(is_number, classes)):
+        return
+    values = np.array(classes, dtype=float)
+    is_numbering = column is None and np.ptp(values) < 2 * len(values)
+    if (values % 1).any() or (len(values) > _MOST_NUMBERED_CLASSES and not is_numbering):
+        remedy = "number them from 0" if column is None else f'list "{column}" under `categorical`'
+        raise InputError(
+            f"the target has {len(values):,} different numbers, {values.min():g} to {values.max():g}, which look "
+            f"like amounts. Use linear_regressor; or, if they are classes, {remedy}.",
+            "dataset.target",
+        )
 
 
 def class_indices(target: Column, classes: Sequence[str]) -> np.ndarray:

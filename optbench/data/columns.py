@@ -11,7 +11,7 @@ from optbench.data.cells import folded, is_missing, is_number
 from optbench.data.dataset import Task
 from optbench.data.dates import holds_dates, read_dates
 from optbench.data.numerals import Numeral, decimal_marks, numeral, numerals_of, read_numerals, stated_decimal
-from optbench.data.rows import Column, Rows, Schema, Text, row_blocks
+from optbench.data.rows import Column, Rows, Schema, Text, missing_cells, row_blocks
 from optbench.data.selection import aligned, chosen_features, matches, named, role_names, target_name
 from optbench.data.spec import DatasetSpec
 from optbench.data.spellings import as_text, merged
@@ -74,7 +74,6 @@ class _Typing:
             reasons = "; ".join(f'"{name}" is {reason}' for name, reason in left_out.items())
             raise InputError(f"no feature is left: {reasons}. List the columns to keep under `features`.")
         values = self._target(target, task)
-        extras = {asked: self._role(name) for asked, name in role_names(names, self.spec).items()}
         schema = Schema(
             columns=tuple(features),
             text=tuple(name for name, column in features.items() if isinstance(column, Text)),
@@ -87,16 +86,16 @@ class _Typing:
             thousands=self.spec.thousands,
             date_orders=self.date_orders,
         )
-        rows = self._rows(features, values, schema)
-        return replace(rows, extras=extras, left_out=left_out, notes=(*rows.notes, f'target: "{target}"'))
+        rows = self._with_roles(self._rows(features, values, schema), role_names(names, self.spec))
+        return replace(rows, left_out=left_out, notes=(*rows.notes, f'target: "{target}"'))
 
     def test_rows(self, train: Rows, task: Task) -> Rows:
         """Typed like the training rows, and with their spellings."""
         rows = self.new_rows(task)
         text = {name: merged(column, train.text[name].levels) for name, column in rows.text.items()}
         target = merged(rows.target, train.target.levels) if isinstance(train.target, Text) else rows.target
-        roles = matches(self.spec.role_columns, list(self.columns))
-        return replace(rows, text=text, target=target, extras={key: self._role(name) for key, name in roles.items()})
+        roles = matches(list(self.spec.roles.values()), list(self.columns))
+        return self._with_roles(replace(rows, text=text, target=target), roles)
 
     def new_rows(self, task: Task) -> Rows:
         like = self.like
@@ -184,7 +183,22 @@ class _Typing:
             return self._numbers(name, _TARGET_ADVICE)
         return merged(column)
 
-    def _role(self, name: str) -> Column:
+    def _with_roles(self, rows: Rows, names: dict[str, str]) -> Rows:
+        """`names` gives the table's spelling of each role column that it has."""
+        extras = {asked: self._steering(names[asked]) for asked in self.spec.split_columns if asked in names}
+        weights = self._weights(names[self.spec.weight], rows.target) if self.spec.weight in names else None
+        return replace(rows, extras=extras, weights=weights)
+
+    def _weights(self, name: str, target: Column) -> np.ndarray:
+        weights = self._numbers(name, "Mend the cell: a weight is a number, 0 or more")
+        if (bad := ~(weights >= 0) & ~missing_cells(target)).any():
+            row = int(bad.argmax())
+            fault = "missing" if np.isnan(weights[row]) else f"{weights[row]:g}"
+            place = f'{self.table.locate(row)}, column "{name}"'
+            raise InputError(f"{place}: the weight is {fault}. Write 0 or more; 0 leaves a row out.", "dataset.weight")
+        return weights
+
+    def _steering(self, name: str) -> Column:
         column = self.columns[name]
         if isinstance(column, np.ndarray):
             return column

@@ -20,6 +20,7 @@ class Part:
 
     `X` is C-contiguous float64, or CSR with float64 values, sorted int32 columns and no stored zeros.
     `y` is float64: an index into `Dataset.classes`, or the target less `Preparation.target_offset`.
+    `weights` are above 0, and only their ratios matter.
     """
 
     X: np.ndarray | csr_array

@@ -1,5 +1,6 @@
 """The stages in order: source, typed rows, split, preparation fitted on the training rows, transform."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ import xxhash
 
 from optbench.data import synthetic
 from optbench.data.builtin import DATASETS
-from optbench.data.classes import as_labels, class_indices, find_classes
+from optbench.data.classes import as_labels, class_indices, find_classes, refuse_amounts
 from optbench.data.dataset import Dataset, Part, Task
 from optbench.data.memory import require_room
 from optbench.data.preparation import Preparation
@@ -17,7 +18,7 @@ from optbench.data.readers.bundled import BUNDLED
 from optbench.data.readers.file import File
 from optbench.data.readers.openml import read_openml
 from optbench.data.rows import Rows, missing_cells
-from optbench.data.selection import select_features
+from optbench.data.selection import matches, select_features
 from optbench.data.spec import LAYOUT_KEYS, DatasetSpec
 from optbench.data.split import PARTS, TRAIN, Fold
 from optbench.data.steering import assign_parts
@@ -50,7 +51,7 @@ def _load(spec: DatasetSpec, task: Task, intercept: bool, fold: Fold | None, ref
     paths = {"dataset.path": spec.path, "dataset.test_path": spec.test_path}
     files = [File(path.expanduser().absolute(), key) for key, path in paths.items() if path]
     sources = read_files(files, spec, task) if files else [(read_openml if spec.openml else _built_in)(spec, task)]
-    untargeted = sum(int(missing_cells(rows.target).sum()) for rows in sources)
+    unused = sum((_count_unused(rows) for rows in sources), Counter[str]())
     parts, classes = _split(sources, spec, task, fold, refit)
     del sources  # a sparse matrix is copied as it is split
 
@@ -73,8 +74,11 @@ def _load(spec: DatasetSpec, task: Task, intercept: bool, fold: Fold | None, ref
         for name, rows in parts.items()
     }
     # The summary counts missing cells, which the transform then overwrites.
-    summary = tuple(summarize(spec, parts, targets, classes, preparation, standardize, untargeted))
-    prepared = {name: Part(preparation.transform(rows, overwrite=True), targets[name]) for name, rows in parts.items()}
+    summary = tuple(summarize(spec, parts, targets, classes, preparation, standardize, unused))
+    prepared = {
+        name: Part(preparation.transform(rows, overwrite=True), targets[name], rows.weights)
+        for name, rows in parts.items()
+    }
     return Dataset(
         train=prepared["train"],
         validation=prepared.get("validation"),
@@ -105,12 +109,14 @@ def _split(
 ) -> tuple[dict[str, Rows], tuple[str, ...]]:
     """The parts that have rows, and the classes."""
     rows, *ready_made = sources
-    kept = _with_target(rows, "dataset.target")
+    kept = _usable(rows, "dataset.target")
     classes: tuple[str, ...] = ()
     strata = np.zeros(len(kept), dtype=np.int8)
     if task == "classification":
         labels = as_labels(rows.target[kept])
         classes, strata = find_classes(labels, spec.positive), labels.codes
+        if not matches(spec.categorical, [rows.schema.target or ""]):
+            refuse_amounts(classes, rows.schema.target)
     assigned = np.full(len(kept), TRAIN) if refit else assign_parts(rows, kept, strata, spec, fold)
     if classes and len(trained := labels[assigned == TRAIN].present()) < 2:
         message = f'the split leaves one class, "{trained[0]}", in the training rows. Split another way.'
@@ -118,14 +124,24 @@ def _split(
     divided = rows.divide([kept[assigned == part] for part in range(len(PARTS))])
     parts = {name: part for name, part in zip(PARTS, divided, strict=True) if len(part)}
     for test in ready_made:
-        (parts["test"],) = test.divide([_with_target(test, "dataset.test_path")])
+        (parts["test"],) = test.divide([_usable(test, "dataset.test_path")])
     return parts, classes
 
 
-def _with_target(rows: Rows, key: str) -> np.ndarray:
+def _count_unused(rows: Rows) -> Counter[str]:
+    untargeted = missing_cells(rows.target)
+    weightless = 0 if rows.weights is None else int((rows.weights[~untargeted] == 0).sum())
+    return Counter({"no target": int(untargeted.sum()), "weight 0": weightless})
+
+
+def _usable(rows: Rows, key: str) -> np.ndarray:
+    """The rows that have a target and some weight."""
     kept = np.flatnonzero(~missing_cells(rows.target))
     if not len(kept):
         raise InputError("no row has a value for the target. For new rows, use `optbench predict`.", key)
+    if rows.weights is not None and not len(kept := kept[rows.weights[kept] > 0]):
+        where = "test row" if key == "dataset.test_path" else "row"
+        raise InputError(f"every {where} has weight 0. Give some a weight above 0.", "dataset.weight")
     return kept
 
 
@@ -136,4 +152,6 @@ def _digest(parts: Mapping[str, Part]) -> str:
         digest.update(f"{name}{X.shape}".encode())
         for array in (part.y, X) if isinstance(X, np.ndarray) else (part.y, X.indptr, X.indices, X.data):
             digest.update(array.data)
+        if part.weights is not None:
+            digest.update(part.weights.data)
     return digest.hexdigest()

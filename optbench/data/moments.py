@@ -17,10 +17,16 @@ class Moments(NamedTuple):
     deviation: np.ndarray
 
 
-def column_moments(X: Matrix) -> Moments:
-    unit, origin, shift, squares = _dense_sums(X) if isinstance(X, np.ndarray) else _sparse_sums(X)
+def column_moments(X: Matrix, weights: np.ndarray | None = None) -> Moments:
+    weights = None if weights is None else mean_of_one(weights)
+    unit, origin, shift, squares = _dense_sums(X, weights) if isinstance(X, np.ndarray) else _sparse_sums(X, weights)
     mean = origin + shift
     return Moments(mean * unit, (origin - mean + shift) * unit, np.sqrt(squares / X.shape[0]) * unit)
+
+
+def mean_of_one(weights: np.ndarray) -> np.ndarray:
+    relative = weights / weights.max()  # their plain sum may overflow
+    return np.asarray(relative / relative.mean())
 
 
 def _unit(largest: np.ndarray) -> np.ndarray:
@@ -28,7 +34,7 @@ def _unit(largest: np.ndarray) -> np.ndarray:
     return np.ldexp(0.5, np.frexp(largest)[1])
 
 
-def _dense_sums(X: np.ndarray) -> tuple[np.ndarray, ...]:
+def _dense_sums(X: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, ...]:
     high, low = (np.nan_to_num(_extreme(extreme, X)) for extreme in (np.fmax, np.fmin))
     unit = _unit(np.maximum(high, -low))
     origin = high / unit  # differences from a real cell are free of the offset
@@ -36,24 +42,31 @@ def _dense_sums(X: np.ndarray) -> tuple[np.ndarray, ...]:
     def block_sums(block: slice) -> tuple[np.ndarray, ...]:
         deviations = X[block] / unit
         deviations -= origin
-        count, total, gaps = np.full(len(unit), len(deviations)), np.einsum("ij->j", deviations), None
+        counts = np.ones(len(deviations)) if weights is None else weights[block]
+        count, total, gaps = np.full(len(unit), counts.sum()), np.einsum("i,ij->j", counts, deviations), None
         if np.isnan(total).any():
             gaps = np.isnan(deviations)
-            count, total = count - gaps.sum(axis=0), np.nansum(deviations, axis=0)
-        mean = total / np.maximum(count, 1)
+            deviations[gaps] = 0
+            count, total = np.einsum("i,ij->j", counts, ~gaps), np.einsum("i,ij->j", counts, deviations)
+        mean = total / _or_one(count)
         deviations -= mean
         if gaps is not None:
             deviations[gaps] = 0
-        return count, mean, np.einsum("ij,ij->j", deviations, deviations)
+        weighted = deviations if weights is None else deviations * counts[:, None]
+        return count, mean, np.einsum("ij,ij->j", weighted, deviations)
 
     # Pooled as by Chan, Golub and LeVeque.
     count, shift, squares = np.zeros((3, X.shape[1]))
     for size, mean, within in map(block_sums, row_blocks(X)):
-        share, step = size / np.maximum(count + size, 1), mean - shift
+        share, step = size / _or_one(count + size), mean - shift
         squares += within + step**2 * count * share
         shift += step * share
         count += size
     return unit, origin, shift, squares
+
+
+def _or_one(counts: np.ndarray) -> np.ndarray:
+    return np.where(counts > 0, counts, 1)
 
 
 def _extreme(extreme: np.ufunc, X: np.ndarray) -> np.ndarray:
@@ -64,13 +77,18 @@ def _extreme(extreme: np.ufunc, X: np.ndarray) -> np.ndarray:
     return np.asarray(extreme.reduce(np.concatenate([folded, X[whole:]])))
 
 
-def _sparse_sums(X: Matrix) -> tuple[np.ndarray, ...]:
+def _sparse_sums(X: Matrix, weights: np.ndarray | None) -> tuple[np.ndarray, ...]:
     assert not isinstance(X, np.ndarray)
     (rows, width), values, columns = X.shape, X.data, X.indices
-    zeros = rows - np.bincount(columns, minlength=width)
+    counts = None if weights is None else np.repeat(weights, np.diff(X.indptr))
+    zeros = np.where(np.bincount(columns, minlength=width) < rows, rows - np.bincount(columns, counts, width), 0)
     if (gaps := np.isnan(values)).any():
-        rows = np.maximum(rows - np.bincount(columns[gaps], minlength=width), 1)
-        values, columns = values[~gaps], columns[~gaps]
+        rows = _or_one(rows - np.bincount(columns[gaps], None if counts is None else counts[gaps], width))
+        values, columns, counts = values[~gaps], columns[~gaps], None if counts is None else counts[~gaps]
+
+    def totals(cells: np.ndarray) -> np.ndarray:
+        return np.bincount(columns, cells if counts is None else cells * counts, width)
+
     largest = np.zeros(width)
     np.maximum.at(largest, columns, np.abs(values))
     unit = _unit(largest)
@@ -79,6 +97,6 @@ def _sparse_sums(X: Matrix) -> tuple[np.ndarray, ...]:
     origin[columns] = deviations
     origin[zeros > 0] = 0  # only a column with no zeros can have an offset
     deviations -= origin[columns]
-    shift = np.bincount(columns, deviations, width) / rows
+    shift = totals(deviations) / rows
     deviations -= shift[columns]
-    return unit, origin, shift, np.bincount(columns, np.square(deviations, out=deviations), width) + zeros * shift**2
+    return unit, origin, shift, totals(np.square(deviations, out=deviations)) + zeros * shift**2

@@ -21,8 +21,10 @@ def with_powers(Z: Matrix, degree: int) -> Matrix:
     return sparse_rows(values.ravel(), columns.ravel(), Z.indptr * degree, Z.shape[1] * degree)
 
 
-def fit_power_scaling(Z: Matrix, degree: int, *, standardize: bool, intercept: bool) -> Scaling:
-    scaling = Scaling.fit(with_powers(Z, degree), standardize=standardize, intercept=intercept)
+def fit_power_scaling(
+    Z: Matrix, degree: int, weights: np.ndarray | None, *, standardize: bool, intercept: bool
+) -> Scaling:
+    scaling = Scaling.fit(with_powers(Z, degree), weights, standardize=standardize, intercept=intercept)
     if not (standardize and intercept and isinstance(Z, np.ndarray)):
         return scaling
     # On d distinct values, powers from the d-th up add nothing, and scaling them may magnify mere rounding.

@@ -38,18 +38,18 @@ class Preparation:
         cls, train: Rows, *, standardize: bool, intercept: bool, centre_target: bool = False, degree: int = 1
     ) -> Preparation:
         schema = replace(train.schema, columns=train.columns, text=tuple(train.text))
-        categories = {name: Categories.fit(column) for name, column in train.text.items()}
-        scaling = Scaling.fit(train.numbers, standardize=standardize, intercept=intercept)
+        categories = {name: Categories.fit(column, train.weights) for name, column in train.text.items()}
+        scaling = Scaling.fit(train.numbers, train.weights, standardize=standardize, intercept=intercept)
         offset = 0.0
         if standardize and intercept and centre_target:
-            offset = column_moments(np.asarray(train.target)[:, None]).mean.item()
+            offset = column_moments(np.asarray(train.target)[:, None], train.weights).mean.item()
         fitted = cls(schema, categories, scaling, degree, target_offset=offset)
         if degree == 1:
             return fitted
         fitted.require_room([train])
         with np.errstate(over="ignore", invalid="ignore"):  # `transform` names the column that overflows
             scaled = scaling.apply(train.numbers.copy())
-            powers = fit_power_scaling(scaled, degree, standardize=standardize, intercept=intercept)
+            powers = fit_power_scaling(scaled, degree, train.weights, standardize=standardize, intercept=intercept)
         return replace(fitted, power_scaling=powers)
 
     @property

@@ -103,6 +103,7 @@ class Rows:
     left_out: dict[str, str] = field(default_factory=dict)  # a column's name, and a reason such as "a row number"
     locate: Callable[[int], str] = _row_number  # a row's place in the file; valid until the rows are divided
     schema: Schema = Schema()
+    weights: np.ndarray | None = None  # how much each row counts
 
     def __len__(self) -> int:
         return len(self.target)
@@ -127,6 +128,7 @@ class Rows:
                 target=self.target[part],
                 text={name: column[part] for name, column in self.text.items()},
                 extras={name: column[part] for name, column in self.extras.items()},
+                weights=None if self.weights is None else self.weights[part],
             )
             for matrix, part in zip(matrices, parts, strict=True)
         ]

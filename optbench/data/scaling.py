@@ -20,9 +20,9 @@ class Scaling:
     factor: np.ndarray
 
     @classmethod
-    def fit(cls, X: Matrix, *, standardize: bool, intercept: bool) -> Scaling:
+    def fit(cls, X: Matrix, weights: np.ndarray | None = None, *, standardize: bool, intercept: bool) -> Scaling:
         """Without an intercept nothing is centred, so that the model still passes through the origin."""
-        mean, remainder, deviation = column_moments(X)
+        mean, remainder, deviation = column_moments(X, weights)
         zeros = np.zeros(len(mean))
         if not standardize:
             return cls(mean, zeros, zeros, np.ones(len(mean)))

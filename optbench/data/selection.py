@@ -32,9 +32,8 @@ def named(asked: Sequence[str], names: Sequence[str], key: str) -> list[str]:
 
 
 def role_names(names: Sequence[str], spec: DatasetSpec) -> dict[str, str]:
-    """The columns that steer the split: the file's spelling by the config's."""
-    steering = spec.split.steering if spec.split else {}
-    return {name: named([name], names, f"split.{key}")[0] for key, name in steering.items()}
+    """The columns that steer the split or weigh rows: the file's spelling by the config's."""
+    return {name: named([name], names, key)[0] for key, name in spec.roles.items()}
 
 
 def target_name(names: Sequence[str], spec: DatasetSpec) -> str:

@@ -11,7 +11,7 @@ from optbench.errors import InputError, suggestion
 PLAIN_LISTS = frozenset({"drop", "features", "categorical", "missing"})
 Format = Literal["csv", "tsv", "xlsx", "parquet", "arff", "libsvm", "npz"]
 LAYOUT_KEYS = ("format", "sep", "decimal", "thousands", "encoding", "header", "skip_rows", "sheet")
-TABLE_KEYS = ("target", "categorical", "missing")
+TABLE_KEYS = ("target", "weight", "categorical", "missing")
 _SPLIT_KINDS = ("column", "group", "time")
 _GENERATOR_KEYS = ("rows", "condition", "sparsity", "noise", "label_noise", "outliers", "corrupt")
 _STRICT = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
@@ -68,7 +68,10 @@ class DatasetSpec(BaseModel):
         None, description="Whether a CSV's first row names the columns. Default: told from its content."
     )
     target: str | None = Field(None, description="The column to predict. Default: the last.")
-    positive: str | None = Field(None, description="The positive class. Default: the later in sorted order.")
+    weight: str | None = Field(None, description="A column that says how much each row counts, in loss and scores.")
+    positive: str | None = Field(
+        None, description="The positive one of two classes. Default: the later in sorted order."
+    )
     drop: tuple[str, ...] = Field((), description="Columns to leave out.")
     features: tuple[str, ...] | int | None = Field(
         None, description="The columns to keep; for a generator, how many to make."
@@ -97,8 +100,13 @@ class DatasetSpec(BaseModel):
         return self.label or (self.path.stem if self.path else self.name or f"openml-{self.openml}")
 
     @property
-    def role_columns(self) -> tuple[str, ...]:
-        """The columns that only steer the split. They are features only if `features` lists them."""
+    def roles(self) -> dict[str, str]:
+        """The columns that steer the split or weigh rows, by key. They are features only if `features` lists them."""
+        steering = {f"split.{key}": name for key, name in self.split.steering.items()} if self.split else {}
+        return steering if self.weight is None else steering | {"weight": self.weight}
+
+    @property
+    def split_columns(self) -> tuple[str, ...]:
         return tuple(self.split.steering.values()) if self.split else ()
 
     @property

@@ -24,22 +24,27 @@ def summarize(
     classes: Sequence[str],
     preparation: Preparation,
     scaled: bool,
-    untargeted: int,
+    unused: Mapping[str, int],
 ) -> Iterator[str]:
-    """`parts` are not yet prepared. `untargeted` counts the rows that were left out for want of a target."""
+    """`parts` are not yet prepared. `unused` counts the rows that were left out, by what they have."""
     train = parts["train"]
     sizes = ", ".join(f"{len(rows):,} {name}" for name, rows in parts.items())
     storage = "sparse " if train.is_sparse or preparation.is_wide else ""
     total = sum(map(len, parts.values()))
     yield f"{total:,} rows ({sizes}), {len(preparation.features):,} {storage}features"
     yield from train.notes
-    if untargeted:
-        yield f"left out: {untargeted:,} row{'s' * (untargeted > 1)} with no target"
+    for fault, count in unused.items():
+        yield f"left out: {count:,} row{'s' * (count > 1)} with {fault}"
     for reason in dict.fromkeys(train.left_out.values()):
         names = [f'"{name}"' for name, each in train.left_out.items() if each == reason]
         yield f"left out: {first_few(names)} ({reason})"
     if spec.split and len(parts) > 1:
         yield from (_STEERED[kind].format(name) for kind, name in spec.split.steering.items())
+    if train.weights is not None:
+        source = f' from column "{spec.weight}"' if spec.weight else ""
+        yield f"row weights{source}: {train.weights.min():g} to {train.weights.max():g} in the training rows"
+        if any(rows.weights is None for rows in parts.values()):
+            yield "the test rows have no weights, so they count alike"
     if classes:
         yield from _classes(classes, targets)
     if levels := preparation.levels:

@@ -8,6 +8,7 @@ import xxhash
 
 from optbench.config.experiment import ProblemSpec
 from optbench.data.dataset import Dataset, Part
+from optbench.data.moments import mean_of_one
 from optbench.experiment.scores import classification_scores, mean, regression_scores
 from optbench.optimizers.needs import Traits
 from optbench.problem import LOSSES
@@ -137,4 +138,4 @@ class Posed:
 
 
 def _mean_of_one(weights: np.ndarray | None) -> np.ndarray | None:
-    return None if weights is None else weights / weights.mean()
+    return None if weights is None else mean_of_one(weights)

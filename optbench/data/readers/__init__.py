@@ -78,7 +78,7 @@ def _refuse_unused_keys(spec: DatasetSpec, formats: Sequence[str]) -> None:
     for key in (*LAYOUT_KEYS, *TABLE_KEYS):
         if key not in used and getattr(spec, key) not in (None, ()):
             raise InputError(f"`{key}` does not apply to the {formats[0]} format. Remove it.", f"dataset.{key}")
-    if spec.role_columns and "target" not in _KEYS_OF_FORMAT[formats[0]]:
+    if spec.split_columns and "target" not in _KEYS_OF_FORMAT[formats[0]]:
         raise InputError(f"a split cannot follow a column in the {formats[0]} format. Use a table.", "dataset.split")
 
 

@@ -11,6 +11,10 @@ _NUCLEUS = (
     *("radius", "texture", "perimeter", "area", "smoothness", "compactness", "concavity"),
     *("concave points", "symmetry", "fractal dimension"),
 )
+_WINE = (
+    *("alcohol", "malic_acid", "ash", "alcalinity_of_ash", "magnesium", "total_phenols", "flavanoids"),
+    *("nonflavanoid_phenols", "proanthocyanins", "color_intensity", "hue", "od280/od315_of_diluted_wines", "proline"),
+)
 
 
 def _file(name: str) -> Path:
@@ -20,10 +24,28 @@ def _file(name: str) -> Path:
     return Path(package.origin).parent / "datasets" / "data" / name
 
 
+def _labelled(file: str, columns: tuple[str, ...], classes: tuple[str, ...], heading: int = 1) -> Rows:
+    table = np.loadtxt(_file(file), delimiter=",", skiprows=heading)
+    return Rows(columns, table[:, :-1].copy(), Text(classes, table[:, -1].astype(int)))
+
+
 def breast_cancer() -> Rows:
-    table = np.loadtxt(_file("breast_cancer.csv"), delimiter=",", skiprows=1)
     columns = tuple(form.format(name) for form in ("mean {}", "{} error", "worst {}") for name in _NUCLEUS)
-    return Rows(columns, table[:, :-1].copy(), Text(("malignant", "benign"), table[:, -1].astype(int)))
+    return _labelled("breast_cancer.csv", columns, ("malignant", "benign"))
+
+
+def iris() -> Rows:
+    columns = tuple(f"{part} {side} (cm)" for part in ("sepal", "petal") for side in ("length", "width"))
+    return _labelled("iris.csv", columns, ("setosa", "versicolor", "virginica"))
+
+
+def wine() -> Rows:
+    return _labelled("wine_data.csv", _WINE, ("class_0", "class_1", "class_2"))
+
+
+def digits() -> Rows:
+    columns = tuple(f"pixel_{row}_{column}" for row in range(8) for column in range(8))
+    return _labelled("digits.csv.gz", columns, tuple("0123456789"), heading=0)
 
 
 def diabetes() -> Rows:
@@ -34,4 +56,4 @@ def diabetes() -> Rows:
     return Rows(columns, numbers, np.loadtxt(_file("diabetes_target.csv.gz")))
 
 
-BUNDLED = {"breast_cancer": breast_cancer, "diabetes": diabetes}
+BUNDLED = {read.__name__: read for read in (breast_cancer, iris, wine, digits, diabetes)}

@@ -51,8 +51,8 @@ def _fetch(spec: DatasetSpec, source: str) -> Any:
 
 
 def _sparse(fetched: Any, spec: DatasetSpec, task: Task, source: str) -> Rows:
-    if spec.categorical or spec.missing or spec.role_columns or spec.target not in (None, *fetched.target_names):
-        message = "is sparse, so it takes no `target`, `categorical`, `missing` or split column. Remove the key."
+    if spec.categorical or spec.missing or spec.roles or spec.target not in (None, *fetched.target_names):
+        message = "is sparse, so it takes no `target`, `weight`, `categorical`, `missing` or split column. Remove it."
         raise InputError(f"{source} {message}", "dataset")
     if len(fetched.target_names) != 1:
         raise InputError(f"{source} has no single default target. Download it, and set `path`.", "dataset.openml")
