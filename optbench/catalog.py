@@ -4,6 +4,7 @@ import inspect
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
+from numbers import Real
 from typing import Any, Generic, TypeVar, cast
 
 from optbench.errors import InputError, suggestion
@@ -67,6 +68,10 @@ def declare(defaults: Mapping[str, float | Parameter]) -> dict[str, Parameter]:
     }
 
 
+def is_built_in(function: Callable[..., Any]) -> bool:
+    return str(function.__module__).startswith("optbench.")
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Named:
     """A loss, an optimizer or a schedule. Its function gives it a name and a description."""
@@ -81,6 +86,10 @@ class Named:
     @property
     def name(self) -> str:
         return self.function.__name__
+
+    @property
+    def built_in(self) -> bool:
+        return is_built_in(self.function)
 
     @property
     def description(self) -> str:
@@ -108,10 +117,24 @@ class Catalog(dict[str, Item], Generic[Item]):
 
         def register(function: Callable[..., Any]) -> Kind:
             item = kind(function=function, parameters=parameters, **own)
+            if not item.built_in:
+                self._check_newcomer(item)
             self[item.name] = cast(Item, item)
             return item
 
         return register
 
+    def _check_newcomer(self, item: Named) -> None:
+        if not inspect.isfunction(item.function):
+            raise InputError(f"declare a plain function as the {self.kind}; optbench compiles it itself.")
+        if item.name.lower() in ("all", *(name for name, each in self.items() if each.built_in)):
+            raise InputError(f'the {self.kind} name "{item.name}" is built in. Choose another, such as my_{item.name}.')
+        for name, each in item.parameters.items():
+            if not (isinstance(each.default, Real) and each.allows(each.default)):
+                options = [field.name for field in fields(item) if field.name not in ("function", "parameters")]
+                advice = "" if isinstance(each.default, Real) else f" If it is an option: {suggestion(name, options)}"
+                raise InputError(f"the parameter {name} must be {each.allowed}, not {each.default!r}.{advice}")
+
     def __missing__(self, name: str) -> Item:
-        raise InputError(f'unknown {self.kind} "{name}". {suggestion(name, self)}')
+        plugin = " If a plugin defines it, add --plugin FILE." * (self.kind in ("optimizer", "loss"))
+        raise InputError(f'unknown {self.kind} "{name}". {suggestion(name, self)}{plugin}')

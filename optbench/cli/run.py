@@ -15,10 +15,15 @@ def run(
     jobs: Annotated[int | None, typer.Option(min=1, metavar="N", help="Threads. Default: all cores.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check config and data, and print the plan.")] = False,
     no_plots: Annotated[bool, typer.Option("--no-plots", help="Skip the figures.")] = False,
+    plugin: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="A Python file of optimizers or losses. Repeatable.")
+    ] = None,
 ) -> None:
     """Tune and run every optimizer in a config, and rank them."""
     from optbench.config.load import load_experiment
+    from optbench.plugins import load_plugins
 
+    load_plugins(plugin or ())
     experiment = load_experiment(config, overrides or ())
 
     from optbench.cli.progress import ProgressBar

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from types import FunctionType
+from types import CellType, FunctionType
 from typing import Any
 
 import numba
@@ -18,6 +18,9 @@ import platformdirs
 import xxhash
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
+
+from optbench.catalog import Named, is_built_in
+from optbench.plugins.fingerprint import fingerprint, names_in
 
 # All of fastmath but "nnan" and "ninf", which would hide divergence.
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz", "arcp"}}
@@ -35,7 +38,8 @@ def _package_digest() -> bytes:
 
 def source_digest(function: Callable[..., Any]) -> str:
     """A hash of all the code that `function` can inline."""
-    return xxhash.xxh3_64_hexdigest(_package_digest() + Path(inspect.getfile(function)).read_bytes())
+    code = Path(inspect.getfile(function)).read_bytes() if is_built_in(function) else fingerprint(function).encode()
+    return xxhash.xxh3_64_hexdigest(_package_digest() + code)
 
 
 @contextmanager
@@ -66,13 +70,21 @@ def _with_helpers(function: Any, compiled: dict[Any, Any]) -> Any:
     """Compile a formula, and the plain functions and other rules that it calls: their authors need no numba."""
     if function not in compiled:
         names = dict(function.__globals__)
-        copy = FunctionType(function.__code__, names, function.__name__, function.__defaults__, function.__closure__)
+        cells = tuple(CellType(cell.cell_contents) for cell in function.__closure__ or ())
+        copy = FunctionType(function.__code__, names, function.__name__, function.__defaults__, cells)
         compiled[function] = inlined(copy, _nrt=True)
-        for name in function.__code__.co_names:
-            helper = getattr(names.get(name), "function", names.get(name))
-            if isinstance(helper, FunctionType) and not helper.__module__.startswith(("numpy", "optbench.kernels")):
-                names[name] = _with_helpers(helper, compiled)
+        for name in filter(names.__contains__, names_in(function.__code__)):
+            names[name] = _callable_when_compiled(names[name], compiled)
+        for cell in cells:
+            cell.cell_contents = _callable_when_compiled(cell.cell_contents, compiled)
     return compiled[function]
+
+
+def _callable_when_compiled(value: Any, compiled: dict[Any, Any]) -> Any:
+    helper = value.function if isinstance(value, Named) else value
+    if isinstance(helper, FunctionType) and not str(helper.__module__).startswith(("numpy", "optbench.kernels")):
+        return _with_helpers(helper, compiled)
+    return value
 
 
 def callback(source: str, signature: Any, formula: Callable[..., Any], **names: Any) -> Any:

@@ -14,6 +14,7 @@ from optbench.kernels.cache import callback
 from optbench.kernels.pointers import DOUBLES, at
 from optbench.optimizers.optimizer import Rule
 from optbench.optimizers.stages import add_penalties
+from optbench.plugins.fingerprint import revision
 
 # What a step needs to know leads its array of constants; the rule's other parameters follow.
 STEP_CONSTANTS = ("t", "lr", "loss", "l1", "l2", "low", "high", "clip", "unaveraged", "fused_l2")
@@ -30,9 +31,13 @@ def arguments(rule: Rule) -> list[str]:
     return list(inspect.signature(rule.function).parameters)
 
 
-@cache
 def compile_rule(rule: Rule, indexed: bool = False) -> Any:
     """An `indexed` function steps only `count` `places`. An optimizer's own function also clears the gradient."""
+    return _compile(rule, indexed, revision(rule))
+
+
+@cache
+def _compile(rule: Rule, indexed: bool, _revision: str) -> Any:
     local = {name: f"constant_{name}" for name in constant_names(rule)}
     lines = [f"{name} = constants[{i}]" for i, name in enumerate(local.values())]
     totals = {f"total_{name}": f"memory[{len(rule.state)} * size + {i}]" for i, name in enumerate(rule.totals)}

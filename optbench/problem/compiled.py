@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from optbench.kernels import vector_math  # noqa: F401 (installs the compiled exp)
 from optbench.kernels.cache import callback
 from optbench.kernels.pointers import DOUBLES
+from optbench.plugins.fingerprint import revision
 from optbench.problem.loss import LOSSES, Loss
 
 VALUE, SLOPE, CURVATURE = range(3)
@@ -26,6 +27,20 @@ def apply(scores, targets, out, size, outputs, constants):
     factor, own = constants[0], ({own})
     for i in range(size):
         out[i] = factor * formula(scores[i], targets[i], *own)[{order}]
+"""
+# A loss may leave out its curvature. The compiler knows the length of its result, and drops the other branch.
+_CURVATURE_LOOP = """
+def apply(scores, targets, out, size, outputs, constants):
+    factor, own = constants[0], ({own})
+    for i in range(size):
+        f, y = scores[i], targets[i]
+        result = formula(f, y, *own)
+        if len(result) == 3:
+            out[i] = factor * result[-1]
+        else:
+            step = 1e-6 * max(1.0, 1e-3 * abs(f))
+            rise = formula(f + step, y, *own)[1] - formula(f - step, y, *own)[1]
+            out[i] = factor * max(rise / (2 * step), {least})
 """
 _JOINT = """
 def apply(scores, targets, out, size, outputs, constants):
@@ -41,26 +56,24 @@ def _own_parameters(loss: Loss) -> list[str]:
 
 
 @cache
-def _compile(loss: Loss, order: int) -> Any:
+def _compile(loss: Loss, order: int, _revision: str) -> Any:
     own = "".join(f"constants[{i + 1}], " for i in range(len(_own_parameters(loss))))
-    return callback(
-        (_JOINT if loss.kind == "joint" else _LOOP).format(own=own, order=order),
-        _SIGNATURE,
-        loss.function,
-        carray=carray,
-    )
+    loop = _JOINT if loss.kind == "joint" else _CURVATURE_LOOP if order == CURVATURE else _LOOP
+    source = loop.format(own=own, order=order, least=0.0 if loss.convex else -1e308)
+    return callback(source, _SIGNATURE, loss.function, carray=carray)
 
 
 class CompiledLoss:
     def __init__(self, name: str, parameters: Mapping[str, float] | None = None) -> None:
         self.declared = LOSSES[name]
+        self._revision = revision(self.declared)
         self.parameters = {**self.declared.defaults, **(parameters or {})}
         self.factor = self.parameters["scale"] / math.log(self.parameters.get("base", math.e))
         self.constants = np.array([self.factor, *(self.parameters[p] for p in _own_parameters(self.declared))])
 
     def address(self, order: int) -> int:
         """Of a C function (scores, targets, out, size, outputs, constants), for kernels to call."""
-        return int(_compile(self.declared, order).address)
+        return int(_compile(self.declared, order, self._revision).address)
 
     def values(self, scores: np.ndarray, targets: ArrayLike) -> np.ndarray:
         return self._apply(VALUE, scores, targets)
