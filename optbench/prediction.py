@@ -18,9 +18,9 @@ from optbench.data.spec import LAYOUT_KEYS, DatasetSpec
 from optbench.data.summary import describe_gaps
 from optbench.errors import InputError, suggestion
 from optbench.problem import LOSSES
-from optbench.report.comparison import Ranking, compare
+from optbench.report.comparison import compare
 from optbench.report.pooling import SOUND
-from optbench.report.ranking import METRIC_SIGNS
+from optbench.report.selection import choice
 from optbench.results.csv import csv_text
 from optbench.results.folder import PROVENANCE
 from optbench.results.models import Model, read_model
@@ -28,7 +28,6 @@ from optbench.results.read import find_results, read_results
 from optbench.results.tables import Results
 
 _READING_KEYS = ("missing", *LAYOUT_KEYS)
-_METRIC_OF_TASK = {"classification": "validation_auc", "regression": "validation_rmse"}
 
 
 @dataclass(frozen=True)
@@ -47,11 +46,15 @@ def predict(
     results = read_results(folder)
     if out:
         _check_destination(out, data, folder, results.provenance)
-    run = _winning_run(results) if run is None else _checked_run(results, run)
+    refits = results.provenance.get("refit", {})
+    if run is None:
+        run = refits.get(winner := _winning_run(results), winner)
+    elif run not in refits.values():
+        run = _checked_run(results, run)
     model = read_model(folder, run)
     rows, notes = _read_rows(data, model, results.provenance, overrides)
 
-    summary = [f"{len(rows):,} rows, predicted by run {run}", *rows.notes, *notes]
+    summary = [f"{len(rows):,} row{'s' * (len(rows) != 1)}, predicted by run {run}", *rows.notes, *notes]
     summary += describe_gaps([rows], model.preparation)
     if len(model.classes) == 2:
         summary.append(f'positive class: "{model.classes[1]}", against "{model.classes[0]}"')
@@ -71,13 +74,21 @@ def prediction_columns(model: Model, scores: np.ndarray) -> dict[str, np.ndarray
     if not model.classes:
         return {"prediction": scores[:, 0] + model.preparation.target_offset}
     labels = np.array(model.classes, dtype=object)
-    if scores.shape[1] > 1:
-        by_class = {f"score_{label}": column for label, column in zip(labels, scores.T, strict=True)}
-        return {"prediction": labels[scores.argmax(axis=1)], "score": scores.max(axis=1), **by_class}
-    score = scores[:, 0]
-    columns = {"prediction": labels[(score > 0).astype(int)], "score": score}
-    if model.loss in LOSSES and (scale := LOSSES[model.loss].probability_scale):
-        columns["probability"] = np.exp(-np.logaddexp(0, -scale * score))
+    loss = LOSSES.get(model.loss)  # a plugin's may be unknown here
+    joint, probability = loss and loss.kind == "joint", loss and loss.probability
+    if scores.shape[1] == 1 or (joint and len(labels) == 2):
+        score = np.diff(scores)[:, 0] if joint else scores[:, 0]
+        columns = {"prediction": labels[(score > 0).astype(int)], "score": score}
+        return columns | ({"probability": probability(score)} if probability else {})
+
+    best = np.arange(len(scores)), scores.argmax(axis=1)
+    per_class = {"score": scores}
+    if probability:
+        odds = np.exp(scores - scores[best][:, None]) if joint else probability(scores) + 1e-300
+        per_class["probability"] = odds / odds.sum(axis=1, keepdims=True)
+    columns = {"prediction": labels[best[1]]} | {name: values[best] for name, values in per_class.items()}
+    for name, values in per_class.items():
+        columns |= {f"{name}_{label}": column for label, column in zip(labels, values.T, strict=True)}
     return columns
 
 
@@ -100,33 +111,19 @@ def _id_columns(rows: Rows, model: Model, taken: Sequence[str]) -> dict[str, np.
 
 
 def _winning_run(results: Results) -> str:
-    rankings = [ranking for ranking in compare([results]).rankings if ranking.winner]
-    if not rankings:
+    comparison = compare([results])
+    winners = [choice(ranking.winner) for ranking in comparison.rankings if ranking.winner]
+    if not winners:
         raise InputError("these results have no winner: no entry ended soundly on every seed. Name a run with --run.")
-    by_dataset: dict[tuple[str, str], list[Ranking]] = {(each.dataset, each.task): [] for each in results.problems}
-    for ranking in rankings:
-        by_dataset[ranking.problem.dataset, ranking.problem.task].append(ranking)
-    best = [each for group in by_dataset.values() for each in _best_problems(group)]
-    if len(by_dataset) == len(best) == 1:
-        return _first_run(best[0])
-    cause = "several datasets" if len(by_dataset) > 1 else "several problems, and no validation score to choose by"
-    listed = "".join(f"\n  --run {_first_run(each)}  ({each.title})" for each in best[:40])
+    datasets = {each.label: each.dataset_digest for each in results.problems}
+    several = len(set(datasets.values())) > 1
+    if not several and len(comparison.choices) == 1:
+        return comparison.choices[0].run
+    decided = {datasets[each.problem] for each in comparison.choices}
+    best = comparison.choices + [each for each in winners if datasets[each.problem] not in decided]
+    cause = "several datasets" if several else "several problems, and no validation score to choose by"
+    listed = "".join(f"\n  --run {each.run}  ({each.problem})" for each in best[:40])
     raise InputError(f"these results hold {cause}. Name a run, such as one of these winners:{listed}")
-
-
-def _best_problems(rankings: Sequence[Ranking]) -> Sequence[Ranking]:
-    """Of one dataset's problems, the one whose winner validates best; or all, if none has such a score."""
-    scores = {}
-    for index, ranking in enumerate(rankings):
-        metric = _METRIC_OF_TASK[ranking.problem.task]
-        if ranking.winner and metric in ranking.measured and np.isfinite(mean := ranking.winner.estimates[metric].mean):
-            scores[index] = METRIC_SIGNS[metric] * mean
-    return [rankings[min(scores, key=scores.__getitem__)]] if scores else rankings
-
-
-def _first_run(ranking: Ranking) -> str:
-    assert ranking.winner
-    return str(ranking.winner.entry.runs["run"].iloc[0])
 
 
 def _checked_run(results: Results, run: str) -> str:

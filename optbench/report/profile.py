@@ -23,6 +23,11 @@ class Profile:
     target: str  # the relative gap that counts as solved
     problems: int
 
+    def share(self, label: str, ratio: float) -> float:
+        """Of the problems, those that the entry solved within this factor of the quickest."""
+        steps = self.curves.get(label)
+        return float(steps.shares[steps.ratios <= ratio][-1]) if steps else np.nan
+
     @property
     def sentence(self) -> str:
         return (

@@ -1,6 +1,7 @@
 """Users' text stays text, wherever it is shown."""
 
 import re
+from collections.abc import Sequence
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 # An underscore inside a word starts no emphasis, and names are easier to read without the backslash.
@@ -34,3 +35,13 @@ def markdown_text(text: str) -> str:
 
 def latex_text(text: str) -> str:
     return text.translate(_LATEX)
+
+
+def words(metric: str) -> str:
+    return metric.replace("_", " ")
+
+
+def listed(names: Sequence[str], most: int = 4) -> str:
+    """As in "a, b and c", or "a, b, c and 9 others"."""
+    shown = list(names) if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} others"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))

@@ -97,6 +97,8 @@ def store(tmp_path, monkeypatch):
             (folder / f"{table}.csv").write_text(csv_text(getattr(results, table)), encoding="utf-8")
         (folder / "config.yaml").write_text("")
         provenance = {"format": FORMAT, "name": results.name, "problems": list(map(asdict, results.problems))}
+        provenance["files"] = [f"{table}.csv" for table in TABLES]
+        np.savez(folder / "influences.npz", keys=np.empty((0, 3), str), starts=[0], values=[])
         (folder / "provenance.json").write_text(json.dumps(provenance))
         return folder
 
