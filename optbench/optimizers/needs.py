@@ -27,6 +27,7 @@ class Need:
 GRADIENT = Need("a loss with a useful gradient", lambda problem: problem.loss.trainable)
 CONVEX = Need("a convex loss", lambda problem: problem.loss.convex)
 SMOOTH = Need("a smooth loss", lambda problem: problem.loss.smooth)
+ZERO_ONE = Need("the zero_one loss", lambda problem: problem.loss.name == "zero_one")
 L2 = Need("l2 above 0", lambda problem: problem.l2 > 0)
 NO_PROXIMAL_STEP = Need(
     "a model without l1 or bounds, having no proximal step", lambda problem: not (problem.l1 or problem.bounded)

@@ -26,13 +26,16 @@ class Iterate:
 
 
 class Newton:
-    def __init__(self, design: Design, penalty: Coordinates, mean_squares: np.ndarray) -> None:
+    def __init__(
+        self, design: Design, penalty: Coordinates, mean_squares: np.ndarray, preference: Preference | None = None
+    ) -> None:
         """`mean_squares`, of each coordinate's column, make every decision independent of its units."""
         self.design, self.penalty, self.mean_squares = design, penalty, mean_squares
         self._smooth, self._damping, self._first_slope = penalty.smooth, _LEAST_DAMPING, 0.0
         rows, features = design.X.shape
         few_rows = rows <= WIDEST and 2 * rows < features == len(mean_squares) - 1 and self._smooth and penalty.l2[0]
-        self._preference = Preference(RowSpace(design, penalty.l2[0], penalty.movable[-1]) if few_rows else None)
+        row_space = RowSpace(design, penalty.l2[0], penalty.movable[-1]) if few_rows else None
+        self._preference = preference or Preference(row_space)
 
     def iterates(self, term: Term, weights: np.ndarray) -> Iterator[Iterate]:
         """From the start, for as long as a step goes downhill. `term` moves along."""
