@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from optbench.cli.listing import PluginFiles
 from optbench.errors import InputError
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class PictureFormat(StrEnum):
 def plot_losses(
     losses: Annotated[
         list[str] | None,
-        typer.Argument(help="Loss names, or results folders. Default: the article's three figures."),
+        typer.Argument(help="Loss names, all, or results folders. Default: the article's three figures."),
     ] = None,
     delta: Annotated[
         list[float] | None, typer.Option(metavar="D", help="Huber's δ. Repeat it to draw several.")
@@ -40,16 +41,22 @@ def plot_losses(
         Path | None,
         typer.Option(metavar="DIR", help="The results root. Default: results; curves are redrawn in place."),
     ] = None,
+    plugin: PluginFiles = None,
 ) -> None:
     """Draw loss functions, or redraw an experiment's figures."""
     from optbench.cli.console import err
+    from optbench.plugins import load_plugins
     from optbench.problem import LOSSES
     from optbench.report.drawing import save_charts
     from optbench.report.fonts import INSTALL_ADVICE, fonts_for
 
+    load_plugins(plugin or [])
     if lang is Language.zh and fonts_for(["损失函数"]).missing:
         raise InputError(f"--lang zh: no Chinese font was found. {INSTALL_ADVICE}")
-    root, names = out or Path("results"), losses or []
+    root, names = (
+        out or Path("results"),
+        [each for name in losses or () for each in (LOSSES if name == "all" else [name])],
+    )
     folders = [folder for name in names if name not in LOSSES and (folder := _folder(name, root))]
     if not folders:
         from optbench.report.loss_charts import loss_charts

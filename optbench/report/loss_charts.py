@@ -13,7 +13,10 @@ from optbench.report.styles import COLOURS, DASHES
 
 ARTICLE_LOSSES = ("zero_one", "hinge", "logistic", "cross_entropy", "squared", "absolute", "huber")
 ARTICLE_DELTAS = (3.0, 1.5)
-_COLOURS = [COLOURS[i] for i in (2, 3, 8, 4, 0, 5, 6, 7, 1, 9)]  # the strongest first
+_COLOURS = [COLOURS[i] for i in (2, 3, 8, 4, 0, 6, 7, 5, 9, 1)]  # the strongest first
+_SYMBOLS = {"delta": "δ", "tau": "τ", "epsilon": "ε"}
+# Each of these runs along another loss, and dashes let both show.
+_DASHED = {"cross_entropy": 1, "modified_huber": 1, "softmax": 2, "perceptron": 3, "epsilon_insensitive": 3}
 
 _CHINESE = {
     "Classification losses": "分类问题的损失函数",
@@ -34,6 +37,13 @@ _CHINESE = {
     "squared": "平方损失",
     "absolute": "绝对损失",
     "huber": "Huber 损失",
+    "squared_hinge": "平方 Hinge 损失",
+    "modified_huber": "修正 Huber 损失",
+    "perceptron": "感知机损失",
+    "softmax": "Softmax 损失（两类）",
+    "quantile": "分位数损失",
+    "epsilon_insensitive": "ε 不敏感损失",
+    "log_cosh": "Log-cosh 损失",
 }
 
 
@@ -90,16 +100,17 @@ def _chart(frame: _Frame, losses: Sequence[Loss], deltas: Sequence[float], deriv
     values, slopes = [], []
     for number, (loss, parameters) in enumerate(variants):
         x, value, slope = _sample(loss, parameters, frame)
-        label = _say(loss.name, lang) + (f", δ = {parameters['delta']:g}" if "delta" in parameters else "")
-        # Huber runs along the squared loss, and dashes let both show.
-        dashes = DASHES[1 + number % 2 * 2] if "delta" in parameters else DASHES[1] if loss.squashed else ()
+        label = _say(loss.name, lang) + "".join(
+            f", {symbol} = {parameters[name]:g}" for name, symbol in _SYMBOLS.items() if name in parameters
+        )
+        dashes = DASHES[1 + number % 2 * 2 if "delta" in parameters else _DASHED.get(loss.name, 0)]
         values.append(Series(label, x, value, Style(_COLOURS[number % len(_COLOURS)], dashes)))
         slopes.append(replace(values[-1], y=slope))
 
     x_axis = Axis(_say(frame.x_label, lang), frame.span)
     panels = [Panel(x_axis, _axis(_say("loss", lang), values, frame.top), values, frame.guides)]
     if derivatives:
-        panels.append(Panel(x_axis, _axis(_say("derivative", lang), slopes, frame.top), slopes, frame.guides))
+        panels.append(Panel(x_axis, _axis(_say("derivative", lang), slopes, frame.top + 1), slopes, frame.guides))
     return Chart(frame.name, [Section(_say(frame.title, lang), panels)])
 
 

@@ -8,7 +8,7 @@ from optbench.optimizers import OPTIMIZERS
 def test_json_has_formulas_and_defaults(command):
     listed = {each["name"]: each for each in json.loads(command("list", "optimizers", "--format", "json").stdout)}
     assert list(listed) == list(OPTIMIZERS)
-    assert listed["momentum"]["defaults"] == {"lr": 0.001, "momentum": 0.9}
+    assert listed["momentum"]["defaults"] == {"lr": 0.001, "momentum": 0.9, "weight_decay": 0}
     assert listed["sgd"]["formula"] == "w ← w − lr·g"
 
 
