@@ -33,6 +33,7 @@ class Survey:
     classes: int  # 0 for a regression
     rows: int  # those with a target
     features: tuple[str, ...]
+    is_sparse: bool
     left_out: dict[str, str]
     markers: list[Marker]
     missing: tuple[str, ...]  # the user's own markers, and the sure ones
@@ -67,6 +68,7 @@ def survey(spec: DatasetSpec) -> Survey:
         classes=len(set(labels.present()) - {""}) if task == "classification" else 0,
         rows=int((~missing_cells(labels)).sum()),
         features=rows.columns,
+        is_sparse=rows.is_sparse,
         left_out=rows.left_out,
         markers=markers,
         missing=spec.missing,

@@ -13,6 +13,8 @@ from optbench.starter.survey import Survey
 _MOST_LISTED = 60
 _FEW_ROWS = 100
 _OPTIMIZERS = "[sgd, momentum, nesterov, adagrad, adadelta, adam]"
+_SPARSE_OPTIMIZERS = "[sgd, sparse_adam, ftrl]  # on rows this wide and sparse, their steps cost only the non-zeros"
+_WIDE, _HUGE = 20_000, 500_000  # weights
 
 
 class _Dumper(yaml.SafeDumper):
@@ -29,6 +31,8 @@ def config_text(keys: Mapping[str, Any], found: Survey) -> str:
     """`keys` are those of the dataset block."""
     is_regression = found.task == "regression"
     loss = "squared" if is_regression else "logistic" if found.classes == 2 else "softmax"
+    weights = len(found.features) * (found.classes if found.classes > 2 else 1)
+    wide = found.is_sparse and weights > _WIDE
     lines = [
         "# Which optimizer fits this data best? Each one's learning rate is tuned.",
         "dataset:",
@@ -37,10 +41,11 @@ def config_text(keys: Mapping[str, Any], found: Survey) -> str:
         *_comment(f"{found.reason[0].upper()}{found.reason[1:]}."),
         f"model: {'linear_regressor' if is_regression else 'linear_classifier'}",
         f"loss: {loss}",
-        f"optimizer: {_OPTIMIZERS}",
+        f"optimizer: {_SPARSE_OPTIMIZERS if wide else _OPTIMIZERS}",
         "training:",
+        *(["  epochs: 10  # a short first run, for a model this large; the default is 50"] if weights > _HUGE else []),
         "  schedule: linear  # the rate decays to zero, which quiets the noise of the last steps",
-        "seeds: 5",
+        f"seeds: {3 if weights > _HUGE else 5}",
     ]
     return "\n".join(lines) + "\n"
 

@@ -19,6 +19,8 @@ FILES = [
     ("everyday/auto-mpg.data", "col1", 398, 7, ("r2", 0.7)),
     ("everyday/autompg.arff", None, 398, 25, ("r2", 0.7)),
     ("everyday/bank-additional.csv", None, 4119, 60, ("auc", 0.88)),
+    ("everyday/iris.parquet", None, 150, 4, ("accuracy", 0.85)),
+    ("everyday/penguins.csv", "species", 344, 11, ("accuracy", 0.95)),
     ("everyday/penguins.csv", "sex", 333, 11, ("auc", 0.9)),
     ("everyday/watermelon3_utf8.csv", None, 17, 18, None),
     ("everyday/watermelon3_utf8_bom.csv", None, 17, 18, None),
@@ -29,7 +31,10 @@ FILES = [
     ("libsvm/a9a.t", None, 16281, 123, ("auc", 0.89)),
     ("libsvm/agaricus.txt.test", None, 1611, 126, ("auc", 0.99)),
     ("libsvm/agaricus.txt.train", None, 6513, 126, ("auc", 0.99)),
+    ("libsvm/dna.scale", None, 2000, 180, ("accuracy", 0.9)),
+    ("libsvm/dna.scale.t", None, 1186, 180, ("accuracy", 0.88)),
     ("libsvm/heart_scale", None, 270, 13, ("auc", 0.8)),
+    ("libsvm/news20-multiclass.gz", None, 2000, 61992, ("accuracy", 0.4)),
     ("libsvm/w8a", None, 49749, 300, ("auc", 0.93)),
 ]
 
