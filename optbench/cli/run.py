@@ -29,10 +29,10 @@ def run(
     from optbench.cli.progress import ProgressBar
 
     if dry_run:
+        from optbench.api import plan
         from optbench.cli.plan import print_plan
-        from optbench.experiment.planning import lay_out
 
-        print_plan(lay_out(experiment, ProgressBar()))
+        print_plan(plan(experiment, ProgressBar()))
         return
 
     from optbench.api import run_and_store

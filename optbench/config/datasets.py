@@ -1,14 +1,17 @@
-"""The `dataset` key: names or paths, and files found from the config's folder."""
+"""The `dataset` key: names, paths or arrays, and files found from the config's folder."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from optbench.config.convert import read_section, spelling
 from optbench.config.grid import by_name, items
 from optbench.config.node import Node
 from optbench.data.builtin import DATASETS
+from optbench.data.in_memory import InMemory
 from optbench.data.spec import DatasetSpec
-from optbench.errors import suggestion
+from optbench.errors import InputError, suggestion
 
 PATH_KEYS = ("path", "test_path")
 
@@ -20,16 +23,49 @@ def as_mapping(node: Node) -> Node:
     return node.holding({"name" if spelling(node.value, DATASETS) in DATASETS else "path": node})
 
 
-def dataset_blocks(node: Node) -> list[Node]:
+def with_arrays_held(config: Mapping[str, Any]) -> dict[str, Any]:
+    """The config, where a `path` that holds the arrays stands for `X` and `y`."""
+    return {key: _held(value) if key == "dataset" else value for key, value in config.items()}
+
+
+def _held(dataset: Any) -> Any:
+    if isinstance(dataset, list | tuple):
+        rows = dataset[0] if len(dataset) == 2 else None
+        if not (getattr(rows, "shape", ()) or (isinstance(rows, list) and isinstance(dataset, tuple))):
+            return [_held(each) for each in dataset]
+        dataset = {"X": rows, "y": dataset[1]}
+    if not (isinstance(dataset, Mapping) and "X" in dataset):
+        return dataset
+
+    from optbench.data.readers.arrays import arrays_of
+
+    where, keys = "config.dataset", dict(dataset)
+    try:
+        arrays = arrays_of(keys.pop("X"), keys.pop("y", None))
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from error
+    for key in ("name", "path", "openml", *["target"] * bool(arrays.target)):
+        if key in keys:
+            raise InputError(f'{where}: "{key}" does not go with X and y. Remove it; "label" names a dataset.')
+    return keys | {"path": Node(str(arrays.path), where, arrays=arrays), "target": keys.get("target", arrays.target)}
+
+
+def dataset_blocks(node: Node, results: Path) -> list[Node]:
     blocks = by_name(node.holding([as_mapping(item) for item in items(node)]))
     for index, block in enumerate(blocks):
         if (name := block.fields.get("name")) and isinstance(name.value, str) and not name.null:
             blocks[index] = block.holding({**block.fields, "name": name.holding(spelling(name.value, DATASETS))})
+        if (path := block.fields.get("path")) and path.arrays:
+            blocks[index] = block.holding({**block.fields, "path": path.holding(str(results / path.arrays.path))})
     return blocks
 
 
 def read_dataset(node: Node, folder: Path) -> DatasetSpec:
     spec = read_section(DatasetSpec, node, "dataset")
+    if spec.path and (arrays := node.fields["path"].arrays):
+        if spec.test_path:
+            raise node.error("test_path does not go with X and y. Mark the test rows in a column, for split.column.")
+        return InMemory.of(spec, arrays)
     paths = {key: _existing(node.fields[key], folder) for key in PATH_KEYS if getattr(spec, key)}
     return DatasetSpec.model_validate(dict(spec) | paths | spec.generator_settings)
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from optbench.catalog import Parameter
 from optbench.config.convert import check_keys, read_parameter, read_section, written
-from optbench.config.datasets import dataset_blocks
+from optbench.config.datasets import dataset_blocks, with_arrays_held
 from optbench.config.document import read_document
 from optbench.config.entries import make_entries, read_block, with_all_spelled_out
 from optbench.config.experiment import Experiment, Tuning
@@ -38,13 +38,16 @@ _HOMES: dict[str, type[BaseModel]] = {
 _NOT_A_FOLDER_NAME = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^[. ]|[. ]$|^$')
 
 
-def load_experiment(source: Path | Mapping[str, Any], overrides: Sequence[str] = ()) -> Experiment:
+def load_experiment(
+    source: Path | Mapping[str, Any], overrides: Sequence[str] = (), out: Path | None = None
+) -> Experiment:
     """Load a YAML file, or a mapping of the same keys whose paths start from the working folder.
 
-    Each override is `KEY=VALUE`. Any mistake raises an `InputError` that says where it is.
+    Each override is `KEY=VALUE`. Any mistake raises an `InputError` that says where it is. Arrays in a
+    mapping are given a path under `out`, the results root.
     """
     if isinstance(source, Mapping):
-        root, folder, stem = from_python(source), Path(), "experiment"
+        root, folder, stem = from_python(with_arrays_held(source)), Path(), "experiment"
     else:
         path = Path(source)
         root, folder, stem = read_document(path), path.parent, path.stem
@@ -56,7 +59,7 @@ def load_experiment(source: Path | Mapping[str, Any], overrides: Sequence[str] =
     own = {key: node for key, node in keys.items() if key in SelectionSection.model_fields}
     selection = read_section(SelectionSection, root.holding(own), "config")
     blocks = {
-        "dataset": dataset_blocks(keys["dataset"]),
+        "dataset": dataset_blocks(keys["dataset"], Path() if out is None else (out / name).absolute()),
         **{key: by_name(keys[key]) for key in ("model", "loss")},
         "optimizer": with_all_spelled_out(by_name(keys["optimizer"])),
         "training": items(keys.get("training", root.holding({}))),

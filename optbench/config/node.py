@@ -5,8 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from optbench.errors import InputError
+
+if TYPE_CHECKING:
+    from optbench.data.readers.arrays import Arrays
 
 OVERRIDE = "override"
 MAX_DEPTH = 20
@@ -18,6 +22,7 @@ class Node:
     value: str | list[Node] | dict[str, Node]
     where: str  # "heart.yaml:7", or the override that set it
     null: bool = False  # an unquoted `null`, `~` or nothing
+    arrays: Arrays | None = None  # the content of a dataset's `path`, if it was given in memory
 
     @property
     def overridden(self) -> bool:
@@ -89,6 +94,10 @@ def from_python(value: object, path: tuple[str, ...] = ()) -> Node:
     """The nodes of a config given as a mapping. Having no lines, they are located by their keys."""
     where = ".".join(("config", *path))
     check_limits(where, len(path))
+    if isinstance(value, Node):
+        return value
+    if len(getattr(value, "shape", ())) > 1:
+        raise InputError(f'{where}: this cannot be a matrix. Give data as {{"dataset": {{"X": X, "y": y}}}}.')
     if isinstance(value, Mapping):
         node = Node({str(key): from_python(item, (*path, str(key))) for key, item in value.items()}, where)
     elif isinstance(value, Iterable) and not isinstance(value, str | bytes):

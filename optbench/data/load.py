@@ -11,6 +11,7 @@ from optbench.data import synthetic
 from optbench.data.builtin import DATASETS
 from optbench.data.classes import as_labels, class_indices, find_classes, refuse_amounts
 from optbench.data.dataset import Dataset, Part, Task
+from optbench.data.in_memory import InMemory
 from optbench.data.memory import require_room
 from optbench.data.preparation import Preparation
 from optbench.data.readers import read_files
@@ -50,7 +51,10 @@ def _load(spec: DatasetSpec, task: Task, intercept: bool, fold: Fold | None, ref
         raise InputError("`positive` applies only to a classifier. Remove it.", "dataset.positive")
     paths = {"dataset.path": spec.path, "dataset.test_path": spec.test_path}
     files = [File(path.expanduser().absolute(), key) for key, path in paths.items() if path]
-    sources = read_files(files, spec, task) if files else [(read_openml if spec.openml else _built_in)(spec, task)]
+    if isinstance(spec, InMemory):
+        files, sources = [], spec.arrays.read(spec, task)
+    else:
+        sources = read_files(files, spec, task) if files else [(read_openml if spec.openml else _built_in)(spec, task)]
     unused = sum((_count_unused(rows) for rows in sources), Counter[str]())
     parts, classes = _split(sources, spec, task, fold, refit)
     del sources  # a sparse matrix is copied as it is split

@@ -41,7 +41,7 @@ def read_files(files: Sequence[File], spec: DatasetSpec, task: Task, like: Schem
     """
     formats = [format_of(file, spec) for file in files]
     if like is None:
-        _refuse_unused_keys(spec, formats)
+        refuse_unused_keys(spec, formats)
     if len(set(formats)) == 1:
         return _read(formats[0], files, spec, task, like)
     results = _read(formats[0], files[:1], spec, task, like)
@@ -73,7 +73,7 @@ def _text_format(path: Path, start: bytes) -> str:
     return "arff" if _ARFF_START.search(text) else "libsvm" if _LIBSVM_LINE.search(text) else "csv"
 
 
-def _refuse_unused_keys(spec: DatasetSpec, formats: Sequence[str]) -> None:
+def refuse_unused_keys(spec: DatasetSpec, formats: Sequence[str]) -> None:
     used = {"format", *(key for name in formats for key in _KEYS_OF_FORMAT[name])}
     for key in (*LAYOUT_KEYS, *TABLE_KEYS):
         if key not in used and getattr(spec, key) not in (None, ()):
