@@ -5,6 +5,7 @@ non-zeros. With l2 alone the weights are stored as scale × (vector − owed × 
 move. With l1 or bounds, a weight takes all the steps that it has missed, in closed form, when a row next needs it.
 """
 
+from math import copysign
 from typing import Any
 
 import numpy as np
@@ -41,15 +42,15 @@ def _many_steps(w: float, push: float, steps: int, penalty: Any, series: Any) ->
     w, steps = _step(w, push, penalty), steps - 1
     zero_holds = abs(push) <= threshold
     while steps > 0:
-        side = 1.0 if w > push else -1.0
+        side = copysign(1.0, w - push)
         drift = decay * w + push + side * threshold
         end = w - series[steps] * drift
-        if abs(w - push) <= threshold:
-            w, steps = 0.0, 0 if zero_holds else steps - 1
-        elif threshold == 0 or not side * end <= 0:
-            w, steps = end, 0
-        elif zero_holds:
-            w, steps = 0.0, 0
+        reaches_zero, lands_on_zero = (side * end <= 0) & (threshold > 0), abs(w - push) <= threshold
+        # One test for the common cases, since branches on signs would be mispredicted half the time.
+        if zero_holds | (not (reaches_zero | lands_on_zero)):
+            return _clip(0.0 if reaches_zero else end, low, high)
+        if lands_on_zero:
+            w, steps = 0.0, steps - 1
         else:
             before, after = 1, steps  # it crosses zero: find the last step on this side
             while after - before > 1:
@@ -150,7 +151,7 @@ class CorrectedLoop:
         penalty = tuple(map(float, (lr * objective.l2, lr * objective.l1, objective.low, objective.high)))
         self._method = (float(lr), learns / n, penalty, proximal)
 
-        steps, decay = np.arange(n + 1.0 if proximal else 0), penalty[0]
+        steps, decay = np.arange(n + 1 if proximal else 0, dtype=float), penalty[0]
         series = -np.expm1(-steps * np.log1p(decay)) / decay if decay else steps
         self._missed = (series, *np.zeros((3, self._vectors.size if proximal else 0), np.uint32))
 
