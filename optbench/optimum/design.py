@@ -79,7 +79,7 @@ class Design:
             return gram + np.triu(gram, 1).T
         for block in self.blocks(least=1024):
             roots, rows = np.sqrt(curvatures[block]), self.X[block]
-            self.budget.spend(self.gram_cost() * share * len(roots) / len(curvatures), on_rows=True)
+            self.budget.spend(self.gram_cost() * share * len(roots) / max(len(curvatures), 1), on_rows=True)
             if share < 0.7:
                 roots, rows = roots[roots > 0], rows[roots > 0]
             scaled = np.empty((len(roots), width))
