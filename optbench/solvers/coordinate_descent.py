@@ -41,7 +41,10 @@ def _columns(objective: Objective, factors: np.ndarray | None = None) -> Rows:
     """The features as the rows of a matrix, each number times its row's factor."""
     X = objective.train.X
     if isinstance(X, np.ndarray):
-        return as_rows(X.T if factors is None else np.multiply(X.T, factors, order="C"), False)
+        columns = np.empty(X.shape[::-1])
+        for block in objective.train.blocks(X.shape[1]):  # a block at a time stays in cache
+            columns[:, block] = X[block].T if factors is None else X[block].T * factors[block]
+        return as_rows(columns, False)
     X = X.tocsc()
     if factors is not None:
         X.data = X.data * factors[X.indices]
@@ -104,62 +107,64 @@ def _exact_sweep(
 def _newton_sweeps(objective: Objective, weights: np.ndarray, met: np.ndarray, stop: np.ndarray) -> Iterator[float]:
     """For any smooth loss. A step that has to be halved is charged for reading its column again."""
     train, loss, columns = objective.train, objective.loss, _columns(objective)
-    every_row = frozen(np.arange(len(train)), np.uint32)
-    if isinstance(columns, DenseRows):
-        stored = columns.values.ravel(), every_row, frozen(np.arange(weights.shape[1]) * len(train), np.int64), 0
-    else:
-        stored = columns.values, columns.columns, columns.starts, 1
-    ones = frozen(np.ones(len(train) * objective.intercept)), every_row
+    ones, stored = frozen(np.ones(len(train) * objective.intercept)), _stored(columns)
+    several = len(weights) if len(weights) > 1 else None  # None compiles apart, to loops that vectorise
     scores = np.ascontiguousarray(train.scores(weights))
-    state = scores, loss.slopes(scores, train.targets), loss.curvatures(scores, train.targets)
+    state = scores, loss.slopes(scores, train.targets), loss.curvatures(scores, train.targets), weights, met
     coupling = 1 / loss.factor if loss.declared.kind == "joint" else 0.0
     floors = _LEAST_CURVATURE * curvature_bound(loss) * optimality(objective).mean_squares
     calls = loss.address(SLOPE), loss.address(CURVATURE), loss.constants, coupling
     rows, room = (objective.kernel_data[0], train.shares), (np.empty((4, scores.size)), np.empty((2, len(weights))))
-    penalty = _penalty(objective)
+    problem = floors, rows, calls, _penalty(objective)
     while not stop[0]:
-        halvings = _newton_sweep(stored, ones, floors, rows, calls, penalty, state, room, weights, met, stop)
+        halvings = _newton_sweep(stored, ones, problem, state, room, several, stop)
         yield 1 + halvings / weights.shape[1]
 
 
+def _stored(columns: Rows) -> tuple[Any, ...]:
+    """The values, where each column starts, their rows, and the intercept's rows. Dense columns need list none."""
+    if isinstance(columns, DenseRows):
+        return columns.values.ravel(), np.arange(len(columns.values) + 1) * columns.width, None, None
+    return columns.values, columns.starts, columns.columns, frozen(np.arange(columns.width), np.uint32)
+
+
+@inlined
+def _row(places: Any, p: Any) -> Any:
+    return p if places is None else places[p]
+
+
+@inlined
+def _from(places: Any, start: Any) -> Any:
+    return None if places is None else at(places, start)
+
+
 @kernel
-def _newton_sweep(
-    stored: Any,
-    ones: Any,
-    floors: Any,
-    rows: Any,
-    loss: Any,
-    penalty: Any,
-    state: Any,
-    room: Any,
-    weights: Any,
-    met: Any,
-    stop: Any,
-) -> Any:
-    (values, places, starts, is_sparse), halvings = stored, 0
-    for j in range(weights.shape[1]):
-        if j < weights.shape[1] - 1:
-            column, own = (at(values, starts[j]), at(places, starts[j] * is_sparse), starts[j + 1] - starts[j]), penalty
+def _newton_sweep(stored: Any, ones: Any, problem: Any, state: Any, room: Any, several: Any, stop: Any) -> Any:
+    (values, starts, places, every_row), (floors, rows, loss, penalty), halvings = stored, problem, 0
+    outputs = 1 if several is None else several
+    for j in range(len(floors)):
+        if j < len(floors) - 1:
+            column, own = (at(values, starts[j]), _from(places, starts[j]), starts[j + 1] - starts[j]), penalty
         else:
-            column, own = (at(ones[0], 0), at(ones[1], 0), len(ones[0])), (0.0, 0.0, -np.inf, np.inf)
+            column, own = (at(ones, 0), _from(every_row, 0), len(ones)), (0.0, 0.0, -np.inf, np.inf)
         wanted = column[2] > 0 and floors[j] > 0 and not is_set(stop)
-        if wanted and _aim(column, floors[j], rows[1], loss[3], own, state, room[1], weights, met, j):
-            halvings += _move(column, rows, loss, own, state, room, weights, j)
+        if wanted and _aim(column, floors[j], at(rows[1], 0), loss[3], own, state, room[1], outputs, j):
+            halvings += _move(column, rows, loss, own, state, room, outputs, j)
     return halvings
 
 
 @inlined
 def _aim(
-    column: Any, floor: Any, shares: Any, coupling: Any, penalty: Any, state: Any, aim: Any, w: Any, met: Any, j: Any
+    column: Any, floor: Any, shares: Any, coupling: Any, penalty: Any, state: Any, aim: Any, outputs: Any, j: Any
 ) -> Any:
     """Fill `aim` with each output's Newton point and the step there; true if any moves."""
-    (x, places, size), slopes, curvatures, outputs = column, at(state[1], 0), at(state[2], 0), len(w)
+    (x, places, size), slopes, curvatures, (w, met) = column, at(state[1], 0), at(state[2], 0), state[3:]
     moves = False
     for k in range(outputs):
         slope, curvature = 0.0, 0.0
         for p in range(size):
-            share, c = shares[places[p]] * x[p], curvatures[places[p] * outputs + k]
-            slope += share * slopes[places[p] * outputs + k]
+            share, c = shares[_row(places, p)] * x[p], curvatures[_row(places, p) * outputs + k]
+            slope += share * slopes[_row(places, p) * outputs + k]
             curvature += share * x[p] * (c - coupling * c * c)
         if coupling:  # classes that move at once push against each other
             curvature *= outputs / (outputs - 1)
@@ -170,9 +175,9 @@ def _aim(
 
 
 @inlined
-def _move(column: Any, rows: Any, loss: Any, penalty: Any, state: Any, room: Any, w: Any, j: Any) -> Any:
+def _move(column: Any, rows: Any, loss: Any, penalty: Any, state: Any, room: Any, outputs: Any, j: Any) -> Any:
     """Halve the step until it is sure to go downhill, and take it. Returns the halvings."""
-    (x, places, size), (targets, shares), (scratch, aim), outputs = column, rows, room, len(w)
+    (x, places, size), targets, shares, (scratch, aim), w = column, at(rows[0], 0), at(rows[1], 0), room, state[3]
     scores, slopes, curvatures, step = at(state[0], 0), at(state[1], 0), at(state[2], 0), at(aim, outputs)
     trial, labels = at(scratch, 0), at(scratch, scratch.shape[1])
     found, spare = at(scratch, 2 * scratch.shape[1]), at(scratch, 3 * scratch.shape[1])
@@ -181,18 +186,18 @@ def _move(column: Any, rows: Any, loss: Any, penalty: Any, state: Any, room: Any
         at_start += penalty[0] * w[k, j] * step[k] + penalty[1] * (abs(aim[0, k]) - abs(w[k, j]))
         growth += penalty[0] * step[k] ** 2
         for p in range(size):
-            labels[p * outputs + k] = targets[places[p], k]
+            labels[p * outputs + k] = targets[_row(places, p) * outputs + k]
 
     length, further = 1.0, np.inf
     for halvings in range(_HALVINGS):
         for k in range(outputs):
             for p in range(size):
-                trial[p * outputs + k] = scores[places[p] * outputs + k] + length * step[k] * x[p]
+                trial[p * outputs + k] = scores[_row(places, p) * outputs + k] + length * step[k] * x[p]
         call(loss[0], (trial, labels, found, size * outputs, outputs, at(loss[2], 0)))
         slope = at_start + length * growth
         for k in range(outputs):
             for p in range(size):
-                slope += step[k] * shares[places[p]] * x[p] * found[p * outputs + k]
+                slope += step[k] * shares[_row(places, p)] * x[p] * found[p * outputs + k]
         # A convex function has fallen if its slopes halfway and at the end have a negative sum.
         if slope + further <= 0:
             length, found, halvings = 2 * length, spare, halvings - 1
@@ -202,12 +207,12 @@ def _move(column: Any, rows: Any, loss: Any, penalty: Any, state: Any, room: Any
         for k in range(outputs):
             w[k, j] = aim[0, k] if length == 1 else w[k, j] + length * step[k]
             for p in range(size):
-                place = places[p] * outputs + k
+                place = _row(places, p) * outputs + k
                 scores[place] += length * step[k] * x[p]
                 trial[p * outputs + k], slopes[place] = scores[place], found[p * outputs + k]
         call(loss[1], (trial, labels, found, size * outputs, outputs, at(loss[2], 0)))
         for k in range(outputs):
             for p in range(size):
-                curvatures[places[p] * outputs + k] = found[p * outputs + k]
+                curvatures[_row(places, p) * outputs + k] = found[p * outputs + k]
         return halvings
     return _HALVINGS
