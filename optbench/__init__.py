@@ -1,10 +1,10 @@
 """Tuned, statistically honest comparisons of losses and optimizers on linear models."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
 
+TYPE_CHECKING = False  # type checkers know this name; importing it from typing takes time
 if TYPE_CHECKING:
     from optbench.api import Result as Result
     from optbench.api import run as run

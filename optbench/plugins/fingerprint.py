@@ -10,6 +10,8 @@ import xxhash
 
 from optbench.catalog import Named
 
+_LIBRARIES = ("numpy", "numba", "scipy", "torch")
+
 
 def fingerprint(function: Callable[..., Any]) -> str:
     """Covers its code and defaults, and the globals and closure values that it reads, through every call."""
@@ -35,8 +37,8 @@ def _parts(value: Any, names: tuple[str, ...], seen: set[object]) -> Iterator[ob
     value = value.function if isinstance(value, Named) else getattr(value, "py_func", value)
     inner: list[Any] = []
     if isinstance(value, FunctionType):
-        yield value.__name__
-        if value not in seen and not str(value.__module__).startswith(("numpy", "numba", "scipy", "torch")):
+        yield value.__module__, value.__name__  # numba imports the module as it loads cached code
+        if value not in seen and str(value.__module__).partition(".")[0] not in _LIBRARIES:
             seen.add(value)
             names = tuple(names_in(value.__code__))
             cells = [cell.cell_contents for cell in value.__closure__ or ()]

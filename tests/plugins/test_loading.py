@@ -1,3 +1,5 @@
+import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -20,8 +22,10 @@ def plugin(code, name="mine.py"):
     return Path(name)
 
 
-def test_plugins_equal_their_built_in_twins_and_their_results_stand_alone(run, cli, forget_plugins):
-    results = run("--plugin", plugin(RULE + LOSS), optimizer=["sgd", {"name": "mine"}], loss=["my_loss", "exponential"])
+def test_a_loss_equals_its_built_in_twin_and_the_results_stand_alone(run, cli, forget_plugins):
+    square = "@loss()\ndef my_loss(f, y):\n    return (f - y) ** 2, 2 * (f - y)\n"
+    results = run("--plugin", plugin(RULE + square), optimizer="mine", loss=["my_loss", "squared"])
+    np.testing.assert_allclose(*results.metrics["objective"].to_numpy().reshape(2, -1), rtol=1e-9)
     assert np.ptp(results.optima["optimum"]) < 1e-9
     assert set(results.optima["status"]) == {"certified"}
     assert results.trials.query("optimizer == 'mine'")["lr"].nunique() > 5
@@ -81,6 +85,17 @@ def test_a_file_loads_once_until_it_is_edited_and_cannot_take_anothers_name(cli)
     assert OPTIMIZERS["mine"](0, 1, 1) == -2
     with pytest.raises(optbench.InputError, match=r"already declared at .*mine\.py:2"):
         load_plugins([plugin(RULE, "other.py")])
+
+
+def test_machine_code_is_kept_on_disk_until_the_file_changes(cli, tmp_path):
+    script = "from optbench.plugins import load_plugins; load_plugins(['mine.py'])"
+    environment = os.environ | {"OPTBENCH_CACHE": str(tmp_path / "cache"), "NUMBA_DEBUG_CACHE": "1"}
+
+    def compiles(code):
+        plugin(code)
+        return b"data saved" in subprocess.check_output([sys.executable, "-c", script], env=environment)
+
+    assert [compiles(code) for code in (RULE, RULE, RULE + "# edited")] == [True, False, True]
 
 
 def test_an_installed_entry_point_needs_no_flag(run, tmp_path, monkeypatch, forget_plugins):

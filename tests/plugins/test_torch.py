@@ -42,6 +42,6 @@ def test_a_wrapped_optimizer_equals_the_built_in_one(kind, name, model, training
 
 
 def test_every_call_of_the_closure_is_charged():
-    wrapped = optbench.torch_optimizer(torch.optim.LBFGS, max_iter=3, max_eval=9)
+    wrapped = optbench.torch_optimizer(torch.optim.LBFGS, max_iter=3, max_eval=9, tolerance_grad=0, tolerance_change=0)
     (trace,) = train(objective(), wrapped, [{}], Training(7, "full"), 0)
     assert trace.passes.tolist() == [0, 3, 6]

@@ -90,7 +90,7 @@ def arrays_of(X: Any, y: Any) -> Arrays:
 
 def _matrix(X: Any) -> np.ndarray:
     if np.ma.isMaskedArray(X):
-        return np.asarray(X.astype(float).filled(np.nan))
+        return np.asarray(np.ma.filled(X.astype(float), np.nan))
     array = np.asarray(X)
     return array.astype(float) if array.dtype == object else array
 
