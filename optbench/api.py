@@ -16,10 +16,8 @@ from optbench.experiment.planning import Layout, lay_out
 from optbench.experiment.running import KeepModel, refit, run_experiment
 from optbench.experiment.workers import usable_cores
 from optbench.kernels.cache import on_compile
-from optbench.optimizers import OPTIMIZERS
 from optbench.plugins import load_plugins
-from optbench.plugins.checks import check
-from optbench.problem import LOSSES
+from optbench.plugins.checks import check_plugins_in
 from optbench.report.comparison import Comparison, compare
 from optbench.report.files import write_report
 from optbench.results.folder import replacing
@@ -94,13 +92,7 @@ def run(
 
 
 def plan(experiment: Experiment, observer: Observer) -> Layout:
-    """Check the plugins in use, as they are now and with the config's parameters, and lay out the work."""
-    for choice in dict.fromkeys(problem.loss for problem in experiment.problems):
-        if not LOSSES[choice.name].built_in:
-            check(LOSSES[choice.name], dict(choice.parameters))
-    for optimizer in dict.fromkeys(OPTIMIZERS[entry.name] for entry in experiment.entries):
-        if not optimizer.built_in:
-            check(optimizer)
+    check_plugins_in(experiment)
     return lay_out(experiment, observer)
 
 

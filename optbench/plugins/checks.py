@@ -8,12 +8,15 @@ from typing import Any
 import numpy as np
 
 from optbench.catalog import Named
+from optbench.config.experiment import Entry, Experiment
+from optbench.errors import InputError
+from optbench.optimizers import OPTIMIZERS, SCHEDULES
 from optbench.optimizers.compiled import arguments, compile_rule
-from optbench.optimizers.optimizer import Rule
+from optbench.optimizers.optimizer import Rule, Solver
 from optbench.plugins.blame import compiling, explained, fault, place
 from optbench.plugins.loss_claims import check_claims
 from optbench.problem.compiled import CURVATURE, SLOPE, VALUE, CompiledLoss
-from optbench.problem.loss import Loss
+from optbench.problem.loss import LOSSES, Loss
 
 
 def check(item: Named, parameters: Mapping[str, float] | None = None) -> None:
@@ -24,6 +27,27 @@ def check(item: Named, parameters: Mapping[str, float] | None = None) -> None:
         _check_rule(item)
     else:
         _check_solver(item)
+
+
+def check_plugins_in(experiment: Experiment) -> None:
+    """Check them as they are now, and with the config's settings. Those of a notebook were never loaded."""
+    for choice in dict.fromkeys(problem.loss for problem in experiment.problems):
+        if not LOSSES[choice.name].built_in:
+            check(LOSSES[choice.name], dict(choice.parameters))
+    for entry in experiment.entries:
+        if not (optimizer := OPTIMIZERS[entry.name]).built_in:
+            check(optimizer)
+            if isinstance(optimizer, Solver) and optimizer.scheduled:
+                _check_schedules(entry, experiment)
+
+
+def _check_schedules(entry: Entry, experiment: Experiment) -> None:
+    """A solver never sees the validation rows."""
+    for problem in experiment.problems:
+        choices: Any = entry.space.get("schedule", (entry.fixed.get("schedule", problem.training.schedule),))
+        for name in (choice.name for choice in choices if SCHEDULES[choice.name].follows_validation):
+            where = experiment.locate("optimizer")
+            raise InputError(f"{where}: {entry.label} cannot follow {name}. Give that entry another schedule.")
 
 
 def _check_rule(rule: Rule) -> None:

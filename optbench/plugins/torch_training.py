@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 import torch
 
-from optbench.errors import InputError
-from optbench.optimizers import SCHEDULES
 from optbench.optimizers.optimizer import Progress, Task
 from optbench.problem.objective import Objective, Sample
 from optbench.training.pace import Pace
@@ -61,8 +59,6 @@ class _Model:
 
 def train(task: Task, setting: Mapping[str, float], build: Build) -> Iterator[Progress]:
     objective, training = task.objective, task.training
-    if SCHEDULES[training.schedule.name].follows_validation:
-        raise InputError(f"a torch optimizer cannot follow {training.schedule.name}. Choose another schedule.")
     model, pace = _Model(objective, training.clip), Pace(training, len(objective.train))
     groups: list[dict[str, Any]] = [{"params": model.tensors}]
     if setting.get("weight_decay") and objective.intercept:

@@ -41,6 +41,12 @@ def test_a_wrapped_optimizer_equals_the_built_in_one(kind, name, model, training
     assert "torch" in wrapped.remark({})
 
 
+def test_a_schedule_that_it_cannot_follow_is_refused(run):
+    optbench.torch_optimizer(torch.optim.SGD)
+    run(optimizer={"name": "torch_sgd", "schedule": "dev_decay"}, status=2)
+    assert "cannot follow dev_decay" in run.last.err
+
+
 def test_every_call_of_the_closure_is_charged():
     wrapped = optbench.torch_optimizer(torch.optim.LBFGS, max_iter=3, max_eval=9, tolerance_grad=0, tolerance_change=0)
     (trace,) = train(objective(), wrapped, [{}], Training(7, "full"), 0)
