@@ -38,6 +38,7 @@ class Trace:
     validation_loss: np.ndarray
     weights: np.ndarray
     rate: float | None = None  # the step, if a solver chose it
+    path: np.ndarray | None = None  # the weights at each checkpoint, if they were asked for
 
 
 def curve_checkpoints(epochs: int) -> np.ndarray:
@@ -94,6 +95,7 @@ def train(
     validation: Sample | None = None,
     checkpoints: np.ndarray | None = None,
     stop: np.ndarray | None = None,
+    keep_path: bool = False,
 ) -> list[Trace]:
     """Train once for each of `settings`, in shared passes. Setting `stop[0]` from another thread ends it."""
     stop = np.zeros(1, np.uint8) if stop is None else stop
@@ -106,7 +108,7 @@ def train(
         trace
         for lanes in ([settings] if together else [[setting] for setting in settings])
         for trace in _record(
-            _start(task, optimizer, lanes, validation, checkpoints), objective, validation, len(lanes), stop
+            _start(task, optimizer, lanes, validation, checkpoints), objective, validation, len(lanes), stop, keep_path
         )
     ]
 
@@ -130,12 +132,17 @@ def _start(
 
 
 def _record(
-    stretches: Iterator[Stretch], objective: Objective, validation: Sample | None, lanes: int, stop: np.ndarray
+    stretches: Iterator[Stretch],
+    objective: Objective,
+    validation: Sample | None,
+    lanes: int,
+    stop: np.ndarray,
+    keep_path: bool,
 ) -> list[Trace]:
     recorder = _Recorder(objective, validation, lanes)
     recorder.add(weights := np.tile(objective.initial(), (1, lanes, 1, 1)))
     epochs, passes, seconds, converged = [0], [0.0], [0.0], False
-    rate = None
+    rate, path = None, [weights]
     while True:
         started = work_clock()
         stretch = next(stretches, None)
@@ -148,6 +155,7 @@ def _record(
         epochs += stretch.epochs.tolist()
         passes += stretch.passes.tolist()
         recorder.add(weights := stretch.weights)
+        path += [weights] * keep_path
         converged, rate = stretch.converged, stretch.rate
         if len(recorder.objective) == len(epochs) and not recorder.sound()[-1].any():
             break
@@ -166,6 +174,7 @@ def _record(
             validation_loss=recorder.validation_loss[:end, lane],
             weights=weights[-1, lane].copy(),
             rate=rate,
+            path=np.concatenate([each[:, lane] for each in path])[:end] if keep_path else None,
         )
         for lane, end in enumerate(recorder.sound().sum(axis=0))
     ]
