@@ -23,7 +23,9 @@ def duration(seconds: float) -> str:
 def score_cells(estimates: Sequence[Estimate], intervals: bool) -> list[str]:
     """With intervals come the digits that justify the order of the means."""
     digits = _digits_to_tell_apart(estimates) if intervals else _FEWEST_DIGITS
-    return _aligned([(number(e.mean, f"#.{digits}g"), _two_digits(e.margin) if intervals else "") for e in estimates])
+    return _aligned(
+        [(number(e.mean, f"#.{digits}g"), _two_digits(_beyond_rounding(e)) if intervals else "") for e in estimates]
+    )
 
 
 def gap_cells(estimates: Sequence[Estimate], floor: float, intervals: bool) -> list[str]:
@@ -39,7 +41,7 @@ def gap_cells(estimates: Sequence[Estimate], floor: float, intervals: bool) -> l
 
 def _aligned(pairs: Sequence[tuple[str, str]]) -> list[str]:
     margins = [margin and f" ± {margin}" for _, margin in pairs]
-    width = max(map(len, margins))
+    width = max(map(len, margins), default=0)
     return [mean + margin.ljust(width) for (mean, _), margin in zip(pairs, margins, strict=True)]
 
 
@@ -52,6 +54,10 @@ def _digits_to_tell_apart(estimates: Sequence[Estimate]) -> int:
         return len({f"{each.mean:.{digits}g}" for each in estimates})
 
     return next(n for n in range(_FEWEST_DIGITS, _MOST_DIGITS + 1) if distinct(n) >= distinct(_MOST_DIGITS))
+
+
+def _beyond_rounding(found: Estimate) -> float:
+    return 0.0 if found.margin < 1e-13 * abs(found.mean) else found.margin
 
 
 def _two_digits(margin: float) -> str:

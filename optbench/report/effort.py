@@ -9,7 +9,8 @@ from optbench.report.pooling import Entry, Pool
 
 TARGETS = {"1e-2": 1e-2, "1e-4": 1e-4, "1e-6": 1e-6}  # relative gaps
 NEAR_GAP = 2.0  # a rate did nearly as well if its gap is within this factor,
-NEAR_LOSS = 0.01  # or, where validation is the goal, if its loss is within this share
+NEAR_LOSS = 0.01  # or, where validation is the goal, if its loss is within this share,
+NEAR_ERROR = 0.01  # or, where accuracy is, if that is within this much
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Arrival:
 
 def arrivals(entry: Entry, pooled: Pool) -> dict[str, Arrival]:
     """By the name of the target. A run arrives at the first stored point of its curve that is near enough."""
+    if not pooled.has_gaps:
+        return dict.fromkeys(TARGETS, Arrival(math.nan, math.nan, 0))
     curves = entry.source.curves
     levels = pooled.optimum.value + np.maximum(np.array(list(TARGETS.values())) * pooled.span, pooled.floor)
     firsts = np.full((len(entry.is_sound), len(levels)), -1)
@@ -56,7 +59,7 @@ def good_rates(entry: Entry, pooled: Pool) -> tuple[float, float]:
     if pooled.problem.goal == "objective":
         limit = pooled.optimum.value + max(NEAR_GAP * (score - pooled.optimum.value), pooled.floor)
     else:
-        limit = score + NEAR_LOSS * abs(score)
+        limit = score + (NEAR_LOSS * abs(score) if pooled.has_gaps else NEAR_ERROR)
     alike = trials.column("settings")[rows] == trials.column("settings")[chosen[0]]
     good = trials.numbers("score", rows) <= max(limit, score)
     bad = rates[alike & ~good]

@@ -80,5 +80,5 @@ def _entry_row(ranking: Ranking, standing: Standing, columns: Sequence[str]) -> 
         "method": entry.method,
         "settings": entry.cells("settings")[0],
         "experiment": entry.experiment,
-        "note": standing.note,
+        "note": ". ".join(filter(None, [standing.note, *entry.caveats])),
     }

@@ -21,13 +21,13 @@ class Record:
 def records(rankings: Sequence[Ranking]) -> list[Record]:
     """The best first, but those that ran on more problems before the others. Empty if there is nothing to sum up."""
     results = defaultdict(list)
-    contests = [ranking for ranking in rankings if len(ranking.standings) > 1]
-    for ranking in contests:
-        for each in ranking.standings:
-            if each.troubles != ["unsupported"]:
-                # To diverge on every seed is to come last, not to be excused.
-                rank = each.rank or len(ranking.standings)
-                results[each.entry.label].append((rank, rank == 1 and not each.troubles, each is ranking.winner))
+    for ranking in rankings:
+        if len(contenders := ranking.contenders) < 2:
+            continue
+        for each in contenders:
+            # To diverge on every seed is to come last, not to be excused.
+            rank = each.rank or len(contenders)
+            results[each.entry.label].append((rank, rank == 1 and not each.troubles, each is ranking.winner))
     found = []
     for label, rows in results.items():
         ranks, firsts, wins = zip(*rows, strict=True)
@@ -39,6 +39,10 @@ def records(rankings: Sequence[Ranking]) -> list[Record]:
 
 def performance_profile(rankings: Sequence[Ranking]) -> Profile | None:
     # Where the start is already optimal, as for the perceptron, there is nothing to reach.
-    races = [each for each in rankings if each.pool.span > each.pool.floor and len(each.standings) > 1]
-    methods = {entry.label: entry.method for each in races for entry in each.pool.entries}
-    return profile([{each.entry.label: each.arrivals for each in race.standings} for race in races], methods)
+    races = [
+        each
+        for each in rankings
+        if each.pool.has_gaps and each.pool.span > each.pool.floor and len(each.contenders) > 1
+    ]
+    methods = {entry.label: entry.method for each in races for entry in each.pool.entries if entry.is_supported}
+    return profile([{each.entry.label: each.arrivals for each in race.contenders} for race in races], methods)

@@ -14,6 +14,7 @@ from optbench.report.grouping import Source
 from optbench.results.tables import Problem, Results
 
 SOUND = ("finished", "converged")
+UNBUDGETED = "exact"  # the one method that ignores the budget
 REACHED = 1e-9  # the relative gap at which a run has reached the optimum
 _ROUNDING = 1e-14  # of an objective, relative to its size
 
@@ -85,6 +86,18 @@ class Entry:
     def is_sound(self) -> np.ndarray:
         return np.array([status in SOUND for status in self.cells("status")])
 
+    @cached_property
+    def is_supported(self) -> bool:
+        return any(status != "unsupported" for status in self.cells("status"))
+
+    @cached_property
+    def caveats(self) -> list[str]:
+        """What sets its sound runs apart, as in "minimises another objective"."""
+        notes = [note for note in self.cells("note")[self.is_sound] if isinstance(note, str) and note]
+        if self.method == UNBUDGETED and self.is_sound.any() and not any("budget" in note for note in notes):
+            notes.append("ignores the budget")
+        return list(dict.fromkeys(part for note in notes for part in note.split("; ")))
+
     @property
     def mishaps(self) -> list[str]:
         """What became of the other runs, as in "2 of 3 diverged"."""
@@ -117,6 +130,22 @@ class Pool:
     entries: list[Entry]
     optimum: Optimum  # the tightest that any of the joined experiments knows
     references: dict[str, dict[str, Any]]  # the scores of "optimum" and "constant"
+
+    @property
+    def has_gaps(self) -> bool:
+        """Not for the perceptron: zero weights minimise its loss, so it goes by accuracy."""
+        return not self.problem.goal.endswith("_accuracy")
+
+    @property
+    def ceiling(self) -> float:
+        """A run that ends above this objective has done harm."""
+        return self.problem.start if self.has_gaps else math.inf
+
+    @property
+    def machines(self) -> int:
+        """How many machines measured its seconds."""
+        cells = {cell for entry in self.entries for cell in entry.cells("machine")[entry.is_sound]}
+        return sum(bool(pd.notna(cell)) and cell != "" for cell in cells)
 
     @property
     def span(self) -> float:

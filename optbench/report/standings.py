@@ -48,29 +48,38 @@ class Ranking:
         return self.pool.problem
 
     @property
+    def contenders(self) -> list[Standing]:
+        """Without the entries that do not support the problem."""
+        return [each for each in self.standings if each.entry.is_supported]
+
+    @property
     def winner(self) -> Standing | None:
         best = self.standings[0]
         return best if best.rank and not best.troubles else None
 
 
 def measured_metrics(pooled: Pool) -> list[str]:
-    return [name for name in METRIC_SIGNS if any(np.isfinite(each.values(name)).any() for each in pooled.entries)]
+    names = [name for name in METRIC_SIGNS if pooled.has_gaps or name != "gap"]
+    return [name for name in names if any(np.isfinite(each.values(name)).any() for each in pooled.entries)]
 
 
 def rank_entries(pooled: Pool, measured: list[str], asked: str | None) -> Ranking:
     problem, entries = pooled.problem, pooled.entries
-    metric = asked if asked is not None and asked in measured else METRIC_OF_GOAL[problem.goal]
+    usable = asked in measured and (pooled.has_gaps or asked != "objective")
+    metric = asked if asked and usable else METRIC_OF_GOAL.get(problem.goal, problem.goal)
     columns = {name: evidence(entries, name).estimates for name in [*measured, "seconds"]}
     decisive = evidence_for_rank(pooled, metric)
-    order = places(decisive, [tier(entry, problem.start) for entry in entries])
+    order = places(decisive, [tier(entry, pooled.ceiling) for entry in entries])
     standings = [
         _standing(entries[i], rank, {name: column[i] for name, column in columns.items()}, pooled) for i, rank in order
     ]
     beaten = decisive.beats[order[0][0]]
     rivals = zip(order[1:], standings[1:], strict=True)
     unbeaten = [each.entry.label for (i, rank), each in rivals if rank and not each.troubles and not beaten[i]]
-    remarks = [f"This problem has no {asked}."] if asked not in (None, metric) else []
+    remarks = [f"This problem cannot be ranked by {asked}."] if asked not in (None, metric) else []
     remarks += cautions(entries, metric, decisive.effects is None and metric in measured)
+    if pooled.machines > 1:
+        remarks.append(f"The times come from {pooled.machines} machines, and cannot be compared.")
     return Ranking(pooled, metric, measured, standings, remarks, unbeaten)
 
 
@@ -85,7 +94,7 @@ def cautions(entries: Iterable[Entry], metric: str, lacks_effects: bool) -> list
 
 
 def differing_budgets(entries: Iterable[Entry]) -> list[str]:
-    budgets = {entry.budget: entry.experiment for entry in entries}
+    budgets = {entry.budget: entry.experiment for entry in entries if entry.is_supported}
     named = len(set(budgets.values())) > 1
     listed = ", ".join(f"{epochs} epochs" + f" in {name}" * named for epochs, name in budgets.items())
     return [f"Budgets differ: {listed}."] if len(budgets) > 1 else []
@@ -94,12 +103,12 @@ def differing_budgets(entries: Iterable[Entry]) -> list[str]:
 def _standing(entry: Entry, rank: int | None, estimates: dict[str, Estimate], pooled: Pool) -> Standing:
     troubles = entry.mishaps
     cause, edge = _first_text(entry.cells("note")[~entry.is_sound]), _first_text(entry.cells("edge"))
-    if above := entry.above(pooled.problem.start):
+    if above := entry.above(pooled.ceiling):
         troubles.append(f"{above} of {len(entry.is_sound)} ended above the starting objective")
     sentences = [", ".join(troubles), cause, edge and f"The best {edge} lay at the edge of the search"]
     if cause.casefold().startswith(sentences[0]):
         del sentences[0]  # the cause says it already
-    proven = pooled.optimum.status != "best_seen"
+    proven = pooled.has_gaps and pooled.optimum.status != "best_seen"
     return Standing(
         entry=entry,
         rank=rank,

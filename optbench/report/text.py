@@ -19,6 +19,9 @@ _LATEX = str.maketrans(
         "−": "$-$",
         "×": r"$\times$",
         "·": r"$\cdot$",
+        "†": r"\dag{}",
+        "‡": r"\ddag{}",
+        "§": r"\S{}",
         "δ": r"$\delta$",
     }
 )

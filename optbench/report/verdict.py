@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from optbench.report.overall import Record
-from optbench.report.ranking import OF_OBJECTIVE, evidence, is_held_out
+from optbench.report.pooling import UNBUDGETED
+from optbench.report.ranking import OF_OBJECTIVE, evidence
 from optbench.report.selection import Selection
 from optbench.report.standings import Ranking, Standing
 from optbench.report.text import listed, words
@@ -18,9 +19,11 @@ def held_out_metric(ranking: Ranking) -> str | None:
 
 def problem_verdict(ranking: Ranking) -> list[str]:
     """Who won and who ties; what held-out rows say; and the weightiest doubt."""
+    if not ranking.contenders:
+        return ["No winner: no entry supports this problem."]
     if not (winner := ranking.winner):
         return ["No winner: no entry ended soundly on every seed."]
-    return list(filter(None, [_outcome(ranking, winner), _held_out(ranking, winner), _doubt(ranking)]))
+    return list(filter(None, [_outcome(ranking, winner), _held_out(ranking, winner), _doubt(ranking, winner)]))
 
 
 def overall_verdict(
@@ -57,10 +60,12 @@ def selection_verdict(selection: Selection) -> str:
 
 
 def _outcome(ranking: Ranking, winner: Standing) -> str:
-    name, others = winner.entry.label, ranking.standings[1:]
+    name, others = winner.entry.label, ranking.contenders[1:]
     on_objective = ranking.metric in OF_OBJECTIVE
     if not others:
-        return f"{name} is the only entry" + (", and it reached the optimum." if winner.at_optimum else ".")
+        return f"{name} is the only entry{' that ran' * (len(ranking.standings) > 1)}" + (
+            ", and it reached the optimum." if winner.at_optimum else "."
+        )
     tied = [each for each in others if each.rank == 1]
     if on_objective and winner.at_optimum and tied and all(each.at_optimum for each in tied):
         return f"{listed([each.entry.label for each in [winner, *tied]])} reached the optimum, and tie."
@@ -91,12 +96,15 @@ def _held_out(ranking: Ranking, winner: Standing) -> str:
     return f"{words(metric).capitalize()} cannot tell {name} from any other sound entry."
 
 
-def _doubt(ranking: Ranking) -> str:
-    if len({each.entry.budget for each in ranking.standings}) > 1:
+def _doubt(ranking: Ranking, winner: Standing) -> str:
+    if len({each.entry.budget for each in ranking.contenders}) > 1:
         return "The budgets differ, so this is not an even contest."
+    budgeted = [each for each in ranking.contenders if each.entry.method != UNBUDGETED and not each.troubles]
+    if winner.entry.method == UNBUDGETED and budgeted and not budgeted[0].at_optimum:
+        return f"{winner.entry.label} ignores the budget; of those that keep to it, {budgeted[0].entry.label} is first."
     if edged := [each.entry.label for each in ranking.standings if each.edge and not each.at_optimum]:
         return f"A wider search might improve {listed(edged)}."
-    if is_held_out(ranking.metric):
+    if ranking.metric not in OF_OBJECTIVE:
         return ""
     return {
         "unattained": "No finite weights attain this optimum, which favours large steps.",

@@ -25,6 +25,7 @@ def build_results(
     status="certified",
     datasets=None,
     first_seed=0,
+    machine="desk",
 ):
     """`entries` maps a label to each seed's final objective, or to the status of a seed that has none.
 
@@ -43,7 +44,7 @@ def build_results(
                     | {"passes": epochs, "optimum": optimum, "gap": final - optimum}
                     | {"validation_loss": 1 / (1 + final), "test_accuracy": final / (1 + final)}
                     | {"validation_auc": final / (2 + final), "settings": '{"lr": 0.0316}', "trials": 5}
-                    | {"edge": "", "note": "" if ending == "finished" else "Lower the rate."}
+                    | {"machine": machine, "edge": "", "note": "" if ending == "finished" else "Lower the rate."}
                 )
                 path = {"diverged": [1, 1e3, 9e5], "finished": final + (1 - final) / np.arange(1, epochs + 2) ** 3}
                 for epoch, value in enumerate(path.get(ending, [])):

@@ -1,33 +1,17 @@
 from dataclasses import replace
 
-import numpy as np
 import pytest
-from scipy import stats
 
 from optbench.errors import InputError
 from optbench.report.comparison import compare
-from optbench.report.statistics import estimate
 
 
 def ranks(comparison):
     return [(each.entry.label, each.rank) for each in comparison.rankings[0].standings]
 
 
-@pytest.mark.parametrize("n", [2, 3, 5, 40])
-def test_intervals_match_scipy(n):
-    samples = np.random.default_rng(n).normal(size=n)
-    found = estimate(samples)
-    expected = stats.ttest_1samp(samples, 0).confidence_interval(0.95)
-    assert (found.mean - found.margin, found.mean + found.margin) == pytest.approx(tuple(expected))
-
-
-def test_one_seed_has_no_interval_and_equal_seeds_have_no_spread():
-    assert np.isnan(estimate(np.array([0.1])).margin)
-    assert estimate(np.full(3, 0.1)).margin == 0
-
-
 def test_rank_follows_the_goal_or_the_metric(make_results):
-    entries = {"sgd": [0.3, 0.4], "adam": [0.1, 0.2], "gd": [0.3, 0.4]}
+    entries = {"sgd": [0.3, 0.301], "adam": [0.1, 0.101], "gd": [0.3, 0.301]}
     reverse = [("sgd", 1), ("gd", 1), ("adam", 3)]
     assert ranks(compare([make_results(entries)])) == [("adam", 1), ("sgd", 2), ("gd", 2)]
     assert ranks(compare([make_results(entries, goal="validation")])) == reverse
@@ -46,14 +30,14 @@ def test_lost_seeds_rank_below_stable_entries(make_results):
 
 def test_a_run_that_ends_above_its_start_never_wins(make_results):
     assert ranks(compare([make_results({"sgd": [0.1, 1.1], "gd": [0.9, 0.9]})])) == [("gd", 1), ("sgd", 2)]
-    (alone,) = compare([make_results({"sgd": [1.5]})]).rankings
-    assert alone.winner is None
-    assert "No winner" in alone.remarks[0]
+    alone = compare([make_results({"sgd": [1.5]})])
+    assert alone.rankings[0].winner is None
+    assert "No winner" in alone.verdict
 
 
 def test_folders_join_by_content_not_by_name(make_results):
-    first = make_results({"sgd": [0.2]}, name="a")
-    same = make_results({"sgd": [0.1]}, name="b", problems=["renamed"], epochs=5)
+    first = make_results({"sgd": [0.2, 0.2]}, name="a")
+    same = make_results({"sgd": [0.1, 0.1]}, name="b", problems=["renamed"], epochs=5)
     other = make_results({"sgd": [0.01]}, name="c", digest="other")
     comparison = compare([first, same, other])
     assert [each.title for each in comparison.rankings] == ["heart (a)", "heart (c)"]

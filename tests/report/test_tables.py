@@ -22,7 +22,7 @@ def test_the_terminal_table_fits_and_tells_entries_apart(make_results, capsys, m
     text = capsys.readouterr().out
     assert max(map(cell_len, text.splitlines())) <= 80
     assert "…" not in text
-    for expected in ("0.1234567 ±", "0.1234569 ±", "[red]:smile:", "‖w‖²", "12.3 ms"):
+    for expected in ("1.23e-1 ± 1.3e-7", "1.23e-1 ± 1.3e-6", "[red]:smile:", "‖w‖²", "12.3 ms"):
         assert expected in text
 
 
@@ -47,7 +47,7 @@ def test_compare_prints_every_format_and_changes_nothing(make_results, store, co
         text = command("compare", "--format", format).stdout
         assert text.index("adam") < text.index("sgd") < text.rindex("diverged")
     rows = json.loads(command("compare", "demo", "--format", "json").stdout)
-    assert [(row["optimizer"], row["rank"]) for row in rows] == [("adam", 1), ("sgd", 2), ("gd", None)]
+    assert [(row["optimizer"], row["rank"]) for row in rows] == [("adam", 1), ("sgd", 1), ("gd", None)]
     frame = pd.read_csv(io.StringIO(command("compare", str(folder), "--format", "csv").stdout))
     assert list(frame.columns) == list(rows[0])
     assert list(frame["objective"][:2]) == pytest.approx([0.15, 0.35])
