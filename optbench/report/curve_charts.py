@@ -8,26 +8,28 @@ import numpy as np
 from optbench.report.axes import fitted_axis
 from optbench.report.charts import Axis, Band, Level, Panel, Section, Series, Style
 from optbench.report.gap_scale import gap_scale
-from optbench.report.pooling import Entry, Pool
+from optbench.report.pooling import UNBUDGETED, Entry, Pool
 from optbench.report.sections import sections, title_of
 from optbench.report.styles import entry_styles
 from optbench.report.traces import Trace, trace
 from optbench.report.words import Words
 
-UNBUDGETED = "exact"  # a dot that sets no axis: nothing is known between its start and its end
 LOG_SECONDS = 10  # runs whose times differ by this factor get a log axis
 
 
 def curve_sections(pooled: Pool, words: Words) -> list[Section]:
     entries = pooled.entries
     traces = [trace(entry) for entry in entries]
+    # The exact solver is a dot that sets no axis: nothing is known between its start and its end.
     budgeted = [each for entry, each in zip(entries, traces, strict=True) if entry.method != UNBUDGETED] or traces
     passes = _from_zero(words["passes"], [each.passes for each in budgeted], whole=True)
-    seconds = _seconds_axis(words["seconds"], [each.seconds for each in budgeted])
+    seconds = _seconds_axis(
+        words["seconds" if pooled.machines < 2 else "mixed seconds"], [each.seconds for each in budgeted]
+    )
     styles = entry_styles([entry.method for entry in entries])
     blanks = [_blank(*each, words) for each in zip(entries, traces, styles, strict=True)]
     steady = [
-        blank.joined and entry.is_sound.any() and not entry.above(pooled.problem.start)
+        blank.joined and entry.is_sound.any() and not entry.above(pooled.ceiling)
         for entry, blank in zip(entries, blanks, strict=True)
     ]
 
@@ -41,7 +43,7 @@ def curve_sections(pooled: Pool, words: Words) -> list[Section]:
         return Panel(passes, fitted_axis(words[name], framed(series), levels=levels), series, levels=levels)
 
     scale = gap_scale(pooled, [each.objective for each in traces])
-    if np.isfinite(scale.optimum):
+    if pooled.has_gaps and np.isfinite(scale.optimum):
         gaps = [
             _over_seeds(blank, scale.gaps(each.objective), geometric=True)
             for blank, each in zip(blanks, traces, strict=True)

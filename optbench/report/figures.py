@@ -1,6 +1,7 @@
 """Every figure of an experiment."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from optbench.report.charts import Chart
 from optbench.report.comparison import Comparison
@@ -16,6 +17,7 @@ _PER_PROBLEM = {"loss_curves": curve_sections, "sensitivity": sensitivity_sectio
 def experiment_charts(pools: Sequence[Pool], comparison: Comparison, lang: str = "en") -> list[Chart]:
     """The second problem's charts are `loss_curves_2` and `sensitivity_2`, and so on."""
     words = words_in(lang)
+    pools = [replace(each, entries=[entry for entry in each.entries if entry.is_supported]) for each in pools]
     charts = [
         Chart(f"{stem}_{number}" if number > 1 else stem, describe(pooled, words))
         for number, pooled in enumerate(pools, 1)

@@ -7,6 +7,7 @@ from optbench.report.axes import fitted_axis
 from optbench.report.charts import Panel, Section, Series
 from optbench.report.gap_scale import gap_scale
 from optbench.report.pooling import Entry, Pool
+from optbench.report.ranking import METRIC_OF_GOAL
 from optbench.report.sections import sections, title_of
 from optbench.report.styles import entry_styles
 from optbench.report.words import Words
@@ -26,7 +27,7 @@ def sensitivity_sections(pooled: Pool, words: Words) -> list[Section]:
         return []
     scale = gap_scale(pooled, [sweep["objective"].to_numpy(float) for _, _, sweep in swept])
     by_gap = pooled.problem.goal == "objective" and np.isfinite(scale.optimum)
-    column = "objective" if pooled.problem.goal == "objective" else "validation_loss"
+    column = METRIC_OF_GOAL.get(pooled.problem.goal, "score")
     series = []
     for label, style, sweep in swept:
         rates, diverged = sweep["lr"].to_numpy(float), sweep["status"].eq("diverged").to_numpy(bool)
@@ -36,7 +37,7 @@ def sensitivity_sections(pooled: Pool, words: Words) -> list[Section]:
         marked = tuple(zip(rates[chosen], ends[chosen], strict=True))
         series.append(Series(label, rates, ends, style, dotted=True, marked=marked, off_scale=tuple(rates[diverged])))
 
-    top = HEADROOM * (pooled.span if by_gap else pooled.problem.start)
+    top = HEADROOM * (pooled.span if by_gap else pooled.ceiling)
     shown = [np.minimum(each.y, top if top > 0 else np.inf) for each in series]
     y, levels = scale.axis(shown, words) if by_gap else (fitted_axis(words[column], shown), [])
     x = fitted_axis(words["lr"], [each.x for each in series], log_from=1)

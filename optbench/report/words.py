@@ -5,6 +5,8 @@ Words = dict[str, str]
 _ENGLISH_AND_CHINESE = {
     "passes": ("passes over the data", "数据遍历次数"),
     "seconds": ("seconds", "秒"),
+    "mixed seconds": ("seconds (several machines: not comparable)", "秒（来自多台机器，不可比较）"),
+    "score": ("share of wrong answers", "错误率"),
     "objective": ("training objective", "训练目标函数"),
     "validation_loss": ("validation loss", "验证集损失"),
     "gap certified": ("gap to the optimum", "与最优值之差"),
