@@ -66,7 +66,7 @@ def evidence(entries: Sequence[Entry], metric: str) -> Evidence:
 
 def stacked_effects(entries: Sequence[Entry], score: str, samples: np.ndarray) -> np.ndarray | None:
     """None unless every entry that has samples has effects too, for the same groups of rows."""
-    scored = np.flatnonzero(~np.isnan(samples).all(axis=1))
+    scored = np.flatnonzero(~np.isnan(samples).all(axis=1)).tolist()
     found = [effects for i in scored if (effects := entries[i].effects(score)) is not None]
     if len(found) < len(scored) or len(set(map(len, found))) != 1:
         return None

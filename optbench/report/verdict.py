@@ -66,9 +66,14 @@ def _outcome(ranking: Ranking, winner: Standing) -> str:
         return f"{name} is the only entry{' that ran' * (len(ranking.standings) > 1)}" + (
             ", and it reached the optimum." if winner.at_optimum else "."
         )
-    tied = [each for each in others if each.rank == 1]
-    if on_objective and winner.at_optimum and tied and all(each.at_optimum for each in tied):
-        return f"{listed([each.entry.label for each in [winner, *tied]])} reached the optimum, and tie."
+    arrived = [each.entry.label for each in ranking.contenders if each.at_optimum]
+    if on_objective and len(arrived) > 1:  # which of them is lowest is a matter of rounding
+        tie = f"{listed(arrived)} reached the optimum, and tie"
+        if not (near := [label for label in ranking.unbeaten if label not in arrived]):
+            return f"{tie}."
+        if _has_one_seed(winner):
+            return f"{tie}; one seed cannot show that their lead is more than chance."
+        return f"{tie}; {listed(near)} cannot be told apart from {name}."
     if all(each.troubles for each in others):
         return f"{name} wins as the only entry that ended soundly on every seed."
     best = "the lowest objective" if on_objective else f"the best {words(ranking.metric)}"

@@ -24,6 +24,7 @@ def annotate(results, **notes):
         ({"sgd": [0.1, 0.3], "gd": [0.3, 0.2]}, "gd cannot be told apart"),
         ({"newton": [0.1, 0.1], "gd": [0.2, 0.2]}, "newton wins"),
         ({"newton": [1e-16] * 2, "lbfgs": [1e-11] * 2}, "newton and lbfgs reached the optimum, and tie"),
+        ({"newton": [0.0], "lbfgs": [1e-11], "gd": [0.2]}, "and tie; one seed cannot show"),
         ({"exact": [0.0] * 2, "gd": [0.2] * 2}, "exact ignores the budget"),
         ({"gd": [0.2] * 2, "saga": ["unsupported"] * 2}, "gd is the only entry that ran"),
         ({"saga": ["unsupported"] * 2}, "no entry supports"),
