@@ -123,9 +123,7 @@ def _leaders(records: Sequence[Record]) -> str:
     lead = f"Over {best.problems} problems, {listed(names)} {'share' if len(names) > 1 else 'has'} the best mean rank"
     if any(each.problems < best.problems for each in records):
         lead += " of the entries that ran on as many"
-    most = max(records, key=lambda each: each.wins)
-    wins = f"; {most.label} has the best mean on {most.wins}" if most.wins else ""
-    return f"{lead} ({best.mean_rank:.3g}){wins}."
+    return f"{lead} ({best.mean_rank:.3g})."
 
 
 def _has_one_seed(standing: Standing) -> bool:
