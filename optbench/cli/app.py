@@ -8,6 +8,7 @@ from optbench.cli.compare import compare
 from optbench.cli.init import init
 from optbench.cli.listing import list_names
 from optbench.cli.plot_losses import plot_losses
+from optbench.cli.plot_paths import plot_paths
 from optbench.cli.predict import predict
 from optbench.cli.run import run
 from optbench.errors import InputError
@@ -22,6 +23,7 @@ app = typer.Typer(
 app.command()(run)
 app.command()(compare)
 app.command()(plot_losses)
+app.command()(plot_paths)
 app.command()(init)
 app.command()(predict)
 app.command("list")(list_names)

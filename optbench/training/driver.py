@@ -12,6 +12,7 @@ from optbench.problem.objective import Objective, Sample
 from optbench.training.settings import Training
 from optbench.training.solving import solver_stretches
 from optbench.training.stepper import RuleStepper, Stretch, as_run
+from optbench.training.trail import Trail
 from optbench.training.watch import watched
 
 DIVERGENCE = 1e6  # times the starting objective
@@ -96,8 +97,12 @@ def train(
     checkpoints: np.ndarray | None = None,
     stop: np.ndarray | None = None,
     keep_path: bool = False,
+    trail: Trail | None = None,
 ) -> list[Trace]:
-    """Train once for each of `settings`, in shared passes. Setting `stop[0]` from another thread ends it."""
+    """Train once for each of `settings`, in shared passes. Setting `stop[0]` from another thread ends it.
+
+    A `trail` follows a lone run more closely than its checkpoints do, and changes none of its steps.
+    """
     stop = np.zeros(1, np.uint8) if stop is None else stop
     training = as_run(optimizer, training, len(objective.train))
     settings = [{**optimizer.defaults, **setting} for setting in settings]
@@ -108,7 +113,12 @@ def train(
         trace
         for lanes in ([settings] if together else [[setting] for setting in settings])
         for trace in _record(
-            _start(task, optimizer, lanes, validation, checkpoints), objective, validation, len(lanes), stop, keep_path
+            _start(task, optimizer, lanes, validation, checkpoints, trail),
+            objective,
+            validation,
+            len(lanes),
+            stop,
+            keep_path,
         )
     ]
 
@@ -119,16 +129,25 @@ def _start(
     lanes: Sequence[Mapping[str, float]],
     validation: Sample | None,
     checkpoints: np.ndarray,
+    trail: Trail | None,
 ) -> Iterator[Stretch]:
     watches = task.training.watches_validation
     stops = range(1, task.training.epochs + 1) if watches else checkpoints
     if isinstance(optimizer, Rule):
-        stepper = RuleStepper(task, optimizer, lanes)
+        stepper = RuleStepper(task, optimizer, lanes, trail)
         stretches, rates = stepper.stretches(stops), stepper.loop.rates
     else:
         assert isinstance(optimizer, Solver)
         stretches, rates = solver_stretches(optimizer, task, optimizer.function(task, **lanes[0]), stops), np.ones(1)
+    stretches = _followed(stretches, trail) if trail else stretches
     return watched(stretches, task, validation, rates, checkpoints) if watches and validation else stretches
+
+
+def _followed(stretches: Iterator[Stretch], trail: Trail) -> Iterator[Stretch]:
+    for stretch in stretches:
+        for passes, weights in zip(stretch.passes, stretch.weights, strict=True):
+            trail.offer(float(passes), weights[0])
+        yield stretch
 
 
 def _record(

@@ -20,8 +20,8 @@ from optbench.problem.objective import Objective
 def _steps(data: Any, loss: Any, lanes: Any, scratch: Any, steps: Any, batch_size: int, columns: int) -> None:
     rows, targets, row_weights, l2, bias = data
     slopes_of, loss_constants = loss
-    order, kept, _, _, factors, stop = steps
-    n, outputs = targets.shape
+    order, kept, _, _, factors, stop, n = steps  # n: the rows of an epoch, or of a piece of one
+    outputs = targets.shape[1]
     w, scales, intercepts, rates = at(lanes[0], 0), at(lanes[1], 0), at(lanes[2], 0), at(lanes[3], 0)
     room = batch_size * columns
     scores, labels, slopes = at(scratch, 0), at(scratch, room), at(scratch, 2 * room)

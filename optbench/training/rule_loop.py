@@ -35,8 +35,8 @@ def _run(
     slopes_of, loss_constants = loss
     links, shares, reported = chain
     weights, gradient, memory, constants, rates = lanes
-    order, kept, batch_size, first_step, factors, stop = steps
-    n, outputs = targets.shape
+    order, kept, batch_size, first_step, factors, stop, n = steps  # n: the rows of an epoch, or of a piece of one
+    outputs = targets.shape[1]
     lane_count, size, block = len(rates), shares.size, scratch.shape[1]
     columns = lane_count * outputs
     scores, labels, slopes = at(scratch, 0), at(scratch, block * columns), at(scratch, 2 * block * columns)

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from optbench.training.plain_loop import PlainLoop
 from optbench.training.rule_loop import RuleLoop
 from optbench.training.sampling import Sampler
 from optbench.training.settings import Training
+from optbench.training.trail import SPLIT_EPOCHS, Trail
 
 # Small data runs many epochs in one call, so that Python's share of the time stays small.
 _ROWS_PER_CALL = 1 << 16
@@ -46,11 +48,13 @@ def as_run(optimizer: Optimizer, training: Training, rows: int) -> Training:
 
 
 class RuleStepper:
-    def __init__(self, task: Task, rule: Rule, settings: Sequence[Mapping[str, float]]) -> None:
+    def __init__(
+        self, task: Task, rule: Rule, settings: Sequence[Mapping[str, float]], trail: Trail | None = None
+    ) -> None:
         objective, training, seed, self._stop = task
         self._rule, self._l2, self._rows = rule, objective.l2, len(objective.train)
         self._pace, self._sampler = Pace(training, self._rows), Sampler(self._rows, training.sampling, seed)
-        self._step, self._epoch = 1, 0
+        self._step, self._epoch, self._trail = 1, 0, trail
         weights = len(settings) * objective.shape[0] * objective.shape[1]
         most = min(_ROWS_PER_CALL // self._rows, _WEIGHTS_PER_CALL // weights)
         self._epochs_per_call = 1 if training.watches_validation else max(1, most)
@@ -65,7 +69,7 @@ class RuleStepper:
         else:
             self.loop = RuleLoop(chain, settings, batch_size, self._pace.steps)
         # A first call is slow even once compiled, so make it before the clock starts.
-        self.loop.run((self._sampler.draw(0), np.zeros(0, bool), batch_size, 1, np.zeros(0), self._stop))
+        self.loop.run((self._sampler.draw(0), np.zeros(0, bool), batch_size, 1, np.zeros(0), self._stop, self._rows))
 
     def stretches(self, checkpoints: Sequence[int] | np.ndarray) -> Iterator[Stretch]:
         """Each ends at a checkpoint."""
@@ -88,6 +92,25 @@ class RuleStepper:
             # The formula is w − rate·g, so at w = 0 and g = −1 it gives its own rate.
             known = {"w": 0.0, "g": -1.0, "lr": factors, "t": t, "l2": self._l2}
             factors = self._rule(*(known[name] for name in arguments(self._rule)))
-        steps = (self._sampler.draw(len(kept)), kept, batch_size, self._step, factors, self._stop)
+        order = self._sampler.draw(len(kept))
+        if self._trail and self._epoch < SPLIT_EPOCHS:
+            weights = self._run_in_pieces(self._trail, order, kept, batch_size, factors)
+        else:
+            weights = self.loop.run((order, kept, batch_size, self._step, factors, self._stop, self._rows))
         self._step, self._epoch = self._step + len(t), self._epoch + len(kept)
-        return self.loop.run(steps)
+        return weights
+
+    def _run_in_pieces(
+        self, trail: Trail, order: np.ndarray, kept: np.ndarray, batch_size: int, factors: np.ndarray
+    ) -> np.ndarray:
+        """The very same steps, with a pause wherever the trail wants the weights."""
+        snapshots, taken, keep = [], 0, np.ones(1, bool)
+        for number, wanted in enumerate(kept):
+            epoch = self._epoch + number
+            for start, end in pairwise([0, *trail.cuts(epoch, self._rows, batch_size)]):
+                piece, step = order[number * self._rows + start :], self._step + taken
+                weights = self.loop.run((piece, keep, batch_size, step, factors[taken:], self._stop, end - start))
+                trail.offer(epoch + end / self._rows, weights[0, 0])
+                taken += -(-(end - start) // batch_size)
+            snapshots.append(weights[: int(wanted)])
+        return np.concatenate(snapshots)

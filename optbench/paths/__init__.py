@@ -1,0 +1,1 @@
+"""Each optimizer's path over the contours of the objective."""
