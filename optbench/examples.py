@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from optbench.errors import InputError, suggestion
+
 _PACKAGE = Path(__file__).parent
 
 
@@ -13,3 +15,21 @@ def examples() -> dict[str, Path]:
 
 def example_path(name: str) -> Path:
     return examples()[name]
+
+
+def describe_example(path: Path) -> str:
+    """Its opening comment."""
+    return path.read_text(encoding="utf-8").partition("\n")[0].lstrip("# ")
+
+
+def find_config(given: Path) -> Path:
+    """A file of that name, or else the example. What looks like a path is left for the reader to judge."""
+    if given.is_file() or given.suffix or len(given.parts) != 1:
+        return given
+    known = examples()
+    if given.name in known:
+        return known[given.name]
+    if given.exists():
+        return given
+    nearby = [path.name for path in Path().glob("*.y*ml")]
+    raise InputError(f"{given}: no such file or example. {suggestion(given.name, [*nearby, *known])}")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Protocol
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Listed(Protocol):
-    """A loss, an optimizer, a schedule or a built-in dataset."""
+    """A loss, an optimizer, a schedule, a built-in dataset or an example."""
 
     @property
     def name(self) -> str: ...
@@ -25,11 +26,20 @@ class Listed(Protocol):
     def defaults(self) -> dict[str, float]: ...
 
 
+@dataclass(frozen=True)
+class _Example:
+    name: str
+    description: str
+    path: str
+    defaults: dict[str, float] = field(default_factory=dict)
+
+
 class Kind(StrEnum):
     optimizers = "optimizers"
     losses = "losses"
     schedules = "schedules"
     datasets = "datasets"
+    examples = "examples"
 
 
 class ListFormat(StrEnum):
@@ -52,6 +62,7 @@ _LEGENDS = {
         "≥ 0-1 marks an upper bound of the 0-1 loss, with the default parameters."
     ),
     Kind.schedules: "The factor on the rate at step t of T.",
+    Kind.examples: "Run one with `optbench run NAME`. With --format json, this list gives their files.",
 }
 _PROPERTIES = {"convex": "convex", "smooth": "smooth", "bounds_zero_one": "≥ 0-1"}
 
@@ -79,9 +90,12 @@ def list_names(
 
 def _catalog(kind: Kind) -> Mapping[str, Listed]:
     from optbench.data.builtin import DATASETS
+    from optbench.examples import describe_example, examples
     from optbench.optimizers import OPTIMIZERS, SCHEDULES
     from optbench.problem import LOSSES
 
+    if kind is Kind.examples:
+        return {name: _Example(name, describe_example(path), str(path)) for name, path in examples().items()}
     catalogs: dict[Kind, Mapping[str, Listed]] = {
         Kind.optimizers: OPTIMIZERS,
         Kind.losses: LOSSES,
@@ -149,7 +163,8 @@ def _print_table(kind: Kind, records: Sequence[Mapping[str, Any]]) -> None:
     table.add_column("what it is", overflow="fold")
     if kind is Kind.losses:
         table.add_column("it is", no_wrap=True)
-    table.add_column("defaults", no_wrap=True)
+    if kind is not Kind.examples:
+        table.add_column("defaults", no_wrap=True)
     for record in records:
         steps = [Text(step.strip()) for step in record.get("formula", "").split(";") if step]
         lines = [*steps, Text(record["description"], style="dim" if steps else "")]
@@ -158,7 +173,9 @@ def _print_table(kind: Kind, records: Sequence[Mapping[str, Any]]) -> None:
         cells = [Text(record["name"]), Text("\n").join(lines)]
         if kind is Kind.losses:
             cells.append(Text("\n".join(word for key, word in _PROPERTIES.items() if record[key])))
-        table.add_row(*cells, Text(_defaults(record)))
+        if kind is not Kind.examples:
+            cells.append(Text(_defaults(record)))
+        table.add_row(*cells)
     out.print(table)
     if kind in _LEGENDS:
         out.print(Text(f"\n{_LEGENDS[kind]}", style="dim"), soft_wrap=False)

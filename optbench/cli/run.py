@@ -7,7 +7,7 @@ import typer
 
 
 def run(
-    config: Annotated[Path, typer.Argument(help="A YAML file.")],
+    config: Annotated[Path, typer.Argument(help="A YAML file, or a name from `optbench list examples`.")],
     overrides: Annotated[
         list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="Such as training.epochs=5.")
     ] = None,
@@ -21,10 +21,11 @@ def run(
 ) -> None:
     """Tune and run every optimizer in a config, and rank them."""
     from optbench.config.load import load_experiment
+    from optbench.examples import find_config
     from optbench.plugins import load_plugins
 
     load_plugins(plugin or ())
-    experiment = load_experiment(config, overrides or ())
+    experiment = load_experiment(find_config(config), overrides or ())
 
     from optbench.cli.progress import ProgressBar
 

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from optbench.data.dataset import Task
 from optbench.data.spec import DatasetSpec
 from optbench.training.settings import Choice, Training
+
+if TYPE_CHECKING:
+    from optbench.config.schema import Figure
 
 
 @dataclass(frozen=True)
@@ -76,3 +79,4 @@ class Experiment:
     refit: bool
     resolved_yaml: str  # with overrides, defaults and absolute paths: runs again as it is, from anywhere
     locate: Callable[[str], str] = field(compare=False)  # "dataset.target" -> "heart.yaml:4"
+    figures: tuple["Figure", ...] = ()

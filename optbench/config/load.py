@@ -16,6 +16,7 @@ from optbench.config.datasets import dataset_blocks, with_arrays_held
 from optbench.config.document import read_document
 from optbench.config.entries import make_entries, read_block, with_all_spelled_out
 from optbench.config.experiment import Experiment, Tuning
+from optbench.config.figures import read_figures
 from optbench.config.grid import by_name, count, items, one_or_list
 from optbench.config.node import Node, from_python
 from optbench.config.overrides import apply_override
@@ -67,6 +68,7 @@ def load_experiment(
     _check_size(root, blocks, seeds)
     optimizers = [read_block(node) for node in blocks["optimizer"]]
     problems, resolved = read_problems(blocks, folder, tuning, [OPTIMIZERS[block.name] for block in optimizers])
+    figures = read_figures(keys["figures"], problems) if "figures" in keys else ()
     resolved |= {
         "name": name,
         "optimizer": one_or_list([block.resolved for block in optimizers]),
@@ -74,6 +76,9 @@ def load_experiment(
         **written(selection),
         "seeds": len(seeds) if isinstance(seeds, range) else seeds,
     }
+    if figures:
+        resolved["figures"] = [figure.model_dump(mode="json", exclude_defaults=True) for figure in figures]
+    order = sorted(Config.model_fields, key=dict(selection).__contains__)
     return Experiment(
         name=name,
         problems=problems,
@@ -82,10 +87,9 @@ def load_experiment(
         seeds=tuple(seeds),
         folds=selection.folds,
         refit=selection.refit,
-        resolved_yaml=_as_yaml(
-            {key: resolved[key] for key in sorted(Config.model_fields, key=dict(selection).__contains__)}
-        ),
+        resolved_yaml=_as_yaml({key: resolved[key] for key in order if key in resolved}),
         locate=_Locator(root),
+        figures=figures,
     )
 
 

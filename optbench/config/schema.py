@@ -101,6 +101,37 @@ class EntrySection(Section):
     label: str | None = Field(None, description="What tables and figures call this entry. Default: its name.")
 
 
+class Figure(Section):
+    """A figure to draw beside the usual ones."""
+
+    show: tuple[str, ...] = Field(min_length=1, description="What goes up the side, such as test_error or angle.")
+    against: str = Field("passes", description="passes, steps, or a key with a list of numbers, such as model.l2.")
+    lines: Literal["optimizer", "loss", "metric"] = Field("optimizer", description="What shares a panel.")
+    reference: tuple[float, ...] | Literal["optimum"] = Field(
+        "optimum", description="What angle and distance are measured from: a number for each weight, or optimum."
+    )
+    log: bool = Field(False, description="Make the horizontal axis logarithmic.")
+    title: str = Field("", description="The heading. Default: the dataset.")
+
+    @field_validator("show", mode="before", json_schema_input_type=str | list[str])
+    @classmethod
+    def _read_one_name(cls, value: Any) -> Any:
+        return (value,) if isinstance(value, str) else value
+
+    @property
+    def over_time(self) -> bool:
+        return self.against in ("passes", "steps")
+
+    @property
+    def needs_weights(self) -> bool:
+        return not {"weights", "angle", "distance"}.isdisjoint(self.show)
+
+    @property
+    def stem(self) -> str:
+        """Of its file."""
+        return f"{self.show[0]}_by_{self.against.rpartition('.')[2]}"
+
+
 class SelectionSection(Section):
     """How the winner is chosen among losses and penalties, and what becomes of it."""
 
@@ -134,3 +165,4 @@ class Config(SelectionSection):
         description="none gives each listed value its own row, and uses default rates.",
     )
     seeds: Count | list[Seed] = Field(5, description="The runs of each entry: a count, or a list of seeds.")
+    figures: Figure | list[Figure] = Field([], description="Figures to draw beside the usual ones.")

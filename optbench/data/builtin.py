@@ -47,5 +47,23 @@ DATASETS = {
             _GENERATOR | {"label_noise": fraction(0)},
         ),
         BuiltIn("synthetic_regression", "regression", "Gaussian rows with a noisy linear target.", _GENERATOR),
+        BuiltIn(
+            "wilson",
+            "classification",
+            "Wilson et al. (2017): one feature gives the label away, and each row has features of its own.",
+            {"rows": count(200, least=2), "positive_share": Parameter(0.75, 0, 1, "()")},
+        ),
+        BuiltIn(
+            "quadratic",
+            "regression",
+            "A row per feature: curvatures log-spaced from 1/condition to 1, and optimal weights of 1.",
+            {"features": count(50, least=2), "condition": Parameter(100, 1, 1e12, "[]")},
+        ),
+        BuiltIn(
+            "unit_sphere",
+            "classification",
+            "Gaussian rows scaled to length 1, positive with probability σ(2Σx).",
+            {"rows": count(500, least=2), "features": count(10)},
+        ),
     ]
 }

@@ -10,6 +10,7 @@ import xxhash
 from optbench.data import synthetic
 from optbench.data.builtin import DATASETS
 from optbench.data.classes import as_labels, class_indices, find_classes, refuse_amounts
+from optbench.data.constructions import CONSTRUCTIONS
 from optbench.data.dataset import Dataset, Part, Task
 from optbench.data.in_memory import InMemory
 from optbench.data.memory import require_room
@@ -102,6 +103,8 @@ def _built_in(spec: DatasetSpec, task: Task) -> Rows:
         raise InputError(message, "dataset.name")
     if not dataset.is_generator:
         return select_features(BUNDLED[dataset.name](), spec)
+    if dataset.name in CONSTRUCTIONS:
+        return CONSTRUCTIONS[dataset.name](spec)
     rows, width, sparsity = (spec.generator_settings[key] for key in ("rows", "features", "sparsity"))
     stored = int(min(rows * width, 2**80) * (1 - sparsity)) if sparsity else None
     require_room(rows, width, stored, "Lower `rows` or `features`.", "dataset.rows")

@@ -13,7 +13,7 @@ Format = Literal["csv", "tsv", "xlsx", "parquet", "arff", "libsvm", "npz"]
 LAYOUT_KEYS = ("format", "sep", "decimal", "thousands", "encoding", "header", "skip_rows", "sheet")
 TABLE_KEYS = ("target", "weight", "categorical", "missing")
 _SPLIT_KINDS = ("column", "group", "time")
-_GENERATOR_KEYS = ("rows", "condition", "sparsity", "noise", "label_noise", "outliers", "corrupt")
+_GENERATOR_KEYS = ("rows", "condition", "sparsity", "noise", "label_noise", "outliers", "corrupt", "positive_share")
 _STRICT = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
 
 
@@ -90,6 +90,7 @@ class DatasetSpec(BaseModel):
     noise: float | None = Field(None, description="Generator: the noise's deviation, where the signal's is 1.")
     label_noise: float | None = Field(None, description="Generator: the share of labels flipped.")
     outliers: float | None = Field(None, description="Generator: the share of rows made gross outliers.")
+    positive_share: float | None = Field(None, description="The wilson generator: the share of positive rows.")
     corrupt: Literal["train", "all"] | None = Field(
         None, description="Generator: the rows that label_noise and outliers touch. Default: train."
     )
@@ -171,7 +172,8 @@ class DatasetSpec(BaseModel):
 
     def _check_generator(self, name: str) -> None:
         parameters = DATASETS[name].parameters
-        foreign = [key for key in ("drop", *_GENERATOR_KEYS) if key not in (*parameters, "corrupt")]
+        own = [*parameters, "corrupt"] if "outliers" in parameters else list(parameters)
+        foreign = [key for key in ("drop", "features", *_GENERATOR_KEYS) if key not in own]
         self._refuse(tuple(foreign), f"does not apply to {name}")
         for key, value in self.generator_settings.items():
             if isinstance(value, tuple) or not parameters[key].allows(value):

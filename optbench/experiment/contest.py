@@ -19,6 +19,7 @@ class Contest:
     tuner: Tuner
     folds: Sequence[tuple[ProblemKey, int]] = ()  # each with its count of training rows
     lacks: str = ""  # why the optimizer cannot solve this problem
+    keep_path: bool = False
     setting: dict[str, Any] = field(default_factory=dict)
     parameters: Parameters = ()
     training: Training = field(default_factory=Training)
@@ -55,4 +56,5 @@ class Contest:
     def run_on(self, problem: ProblemKey, rows: int, seed: int) -> Run:
         """A run with the chosen setting."""
         parameters, training = separate(self.entry.name, self.setting, self.problem.training, rows)
-        return Run(problem, self.entry.name, parameters, training, seed_that_matters(training, seed))
+        keep_path = self.keep_path and problem == self.tuner.problem
+        return Run(problem, self.entry.name, parameters, training, seed_that_matters(training, seed), keep_path)

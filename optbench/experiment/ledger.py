@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from optbench.config.experiment import ProblemSpec
-from optbench.experiment import rows
+from optbench.experiment import rows, tracking
 from optbench.experiment.contest import Contest
 from optbench.experiment.planning import Layout
 from optbench.experiment.posing import Posed
@@ -35,6 +35,7 @@ class Ledger:
         self._entry_names = rows.file_names(entry.label for entry in layout.experiment.entries)
         self._rows: dict[tuple[str, int], list[dict[str, Any]]] = defaultdict(list)
         self._influences: Influences = {}
+        self._paths: dict[str, np.ndarray] = {}
 
     def add(self, contest: Contest) -> None:
         problem, entry = contest.problem.label, contest.entry.label
@@ -44,12 +45,19 @@ class Ledger:
             self._rows["metrics", id(contest)].append(rows.metrics_row(contest, run, seed, outcome))
             if isinstance(outcome, RunResult):
                 self._rows["curves", id(contest)].append(rows.curve_columns(run, outcome.trace))
+                self._track(contest, run, outcome)
                 if outcome.assessment:
                     self._keep_model(run, self._layout.posed[problem].model(outcome.trace.weights))
         self._rows["trials", id(contest)] = list(rows.trial_rows(contest))
         self._rows["folds", id(contest)] = list(rows.fold_rows(contest))
         self._influences |= {(problem, entry, score): effects for score, effects in rows.influences(contest).items()}
         contest.outcomes, contest.fold_outcomes = [], []
+
+    def _track(self, contest: Contest, run: str, outcome: RunResult) -> None:
+        if any(figure.against == "steps" for figure in self._layout.experiment.figures):
+            self._paths[f"steps/{run}"] = tracking.steps_taken(contest, outcome.trace)
+        if outcome.trace.path is not None:
+            self._paths[f"weights/{run}"] = tracking.without_intercept(outcome.trace.path)
 
     def results(self, certifications: list[Certification]) -> Results:
         layout, experiment = self._layout, self._layout.experiment
@@ -72,6 +80,11 @@ class Ledger:
         metrics["gap"] = metrics["objective"] - metrics["optimum"]
         curves["gap"] = curves["objective"] - problem_of_curve.map(optimum)
 
+        for label, posed in layout.posed.items() if any(each.needs_weights for each in experiment.figures) else ():
+            self._paths[f"names/{posed.key.digest}"] = np.array(tracking.weight_names(posed), str)
+            if isinstance(solved := known[label], References):
+                self._paths[f"optimum/{posed.key.digest}"] = tracking.without_intercept(solved.optimum.weights)
+
         files = {path: digest for each in layout.datasets.values() for path, digest in each.file_digests.items()}
         return Results(
             name=experiment.name,
@@ -86,6 +99,8 @@ class Ledger:
             ),
             folds=pd.DataFrame(self._table("folds"), columns=tables.fold_columns(scores)),
             influences=dict(sorted(self._influences.items())),
+            figures=[figure.model_dump(mode="json") for figure in experiment.figures],
+            paths=dict(sorted(self._paths.items())),
             config=experiment.resolved_yaml,
             provenance=describe_run() | {"data": files, "trial_cap": layout.cap},
         )

@@ -9,6 +9,7 @@ from optbench.errors import InputError
 from optbench.experiment.contest import Contest
 from optbench.experiment.observer import Observer
 from optbench.experiment.posing import Posed, ProblemKey
+from optbench.experiment.tracking import check_figures
 from optbench.experiment.tuning import Tuner, trial_cap
 from optbench.optimizers import OPTIMIZERS
 from optbench.training.settings import Training
@@ -26,6 +27,7 @@ class Layout:
 def lay_out(experiment: Experiment, observer: Observer) -> Layout:
     loaded: dict[object, list[Dataset]] = {}
     posed, contests, cap = {}, [], trial_cap(experiment.entries, experiment.tuning)
+    keep_path = any(figure.needs_weights for figure in experiment.figures)
     for spec in experiment.problems:
         source = (spec.dataset, spec.model.task, spec.model.intercept)
         try:
@@ -45,12 +47,14 @@ def lay_out(experiment: Experiment, observer: Observer) -> Layout:
         folds = [(ProblemKey.of(spec, each), len(each.train.y)) for each in folded]
         for entry in experiment.entries:
             tuner = Tuner(key, len(dataset.train.y), entry, spec.training, tuning, cap)
-            contests.append(Contest(spec, entry, experiment.seeds, tuner, folds, OPTIMIZERS[entry.name].lacks(traits)))
+            lacks = OPTIMIZERS[entry.name].lacks(traits)
+            contests.append(Contest(spec, entry, experiment.seeds, tuner, folds, lacks, keep_path))
     if all(contest.lacks for contest in contests):
         reasons = "; ".join(list(dict.fromkeys(contest.lacks for contest in contests))[:5])
         raise InputError(
             f"{experiment.locate('optimizer')}: nothing here can run: {reasons}. Change the optimizer or the problem."
         )
+    check_figures(experiment, posed, observer)
     datasets = {dataset.digest: dataset for group in loaded.values() for dataset in group}
     return Layout(experiment, datasets, posed, contests, cap)
 

@@ -93,6 +93,7 @@ class Run:
     parameters: Parameters
     training: Training
     seed: int
+    keep_path: bool = False
 
     @property
     def effort(self) -> float:
@@ -107,6 +108,7 @@ class Run:
             self.seed,
             validation=posed.validation,
             stop=stop,
+            keep_path=self.keep_path,
         )
         return RunResult(trace, None if trace.status == "diverged" else posed.assess(trace.weights))
 

@@ -46,10 +46,17 @@ def read_results(folder: Path) -> Results:
             provenance=provenance,
             folder=folder,
             influences=_read_influences(folder / "influences.npz"),
+            figures=provenance.get("figures", []),
+            paths=_read_paths(folder / "paths.npz") if "paths.npz" in provenance["files"] else {},
             **{name: read_csv(folder / f"{name}.csv", TEXT_COLUMNS) for name in names},
         )
     except (OSError, EOFError, BadZipFile, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{folder} is damaged or unfinished ({error}). Run its config again.") from error
+
+
+def _read_paths(path: Path) -> dict[str, np.ndarray]:
+    with path.open("rb") as stream, np.load(stream) as stored:
+        return dict(stored)
 
 
 def _read_influences(path: Path) -> Influences:

@@ -83,3 +83,5 @@ class Results:
     folds: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["problem", "optimizer", "fold"]))
     influences: Influences = field(default_factory=dict)
     folder: Path | None = None
+    figures: list[dict[str, Any]] = field(default_factory=list)  # those that the config asks for
+    paths: dict[str, np.ndarray] = field(default_factory=dict)  # what they need beyond the tables

@@ -23,6 +23,8 @@ def write_results(results: Results, staging: Path) -> None:
         starts=np.cumsum([0, *map(len, results.influences.values())]),
         values=np.concatenate([np.empty(0), *results.influences.values()]),
     )
+    if results.paths:
+        np.savez(staging / "paths.npz", **results.paths)  # type: ignore[arg-type]
     (staging / "config.yaml").write_text(results.config, encoding="utf-8")
 
     # A run that merely repeats the last one replaces it. Any other difference sends the last one to history/.
@@ -31,4 +33,4 @@ def write_results(results: Results, staging: Path) -> None:
     identity = xxhash.xxh3_128_hexdigest(repr((results.config, digests, numbers)).encode())
     problems = [asdict(problem) for problem in results.problems]
     names = {"name": results.name, "id": uuid4().hex, "identity": identity}
-    seal(staging, results.provenance | names | {"problems": problems})
+    seal(staging, results.provenance | names | {"problems": problems, "figures": results.figures})
