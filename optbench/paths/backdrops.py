@@ -35,8 +35,8 @@ def draw_contours(axes: Axes, scene: Scene, wording: Wording) -> tuple[ContourSe
         view[1] = 0, 1.3 * max((passes[-1] for passes in walks), default=1) or 1
         first = min((passes[1] for passes in walks), default=1) or 1
         axes.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(first)), linscale=0.4)
+        axes.yaxis.set_major_formatter("{x:g}")
         y, values = view[1], np.repeat(values, 2, axis=0)
-    axes.yaxis.set_major_formatter("{x:g}")
     gaps = np.nan_to_num(values - scene.goal.floor, nan=1e300, posinf=1e300)
     # A wall, such as the exponential loss has, must not take all the contours.
     top = min(gaps.max(), 100 * (objective.start - scene.goal.floor) or np.inf)
@@ -70,7 +70,11 @@ def _mark(axes: Axes, scene: Scene) -> Keys:
 
 def draw_data(axes: Axes, fits: Fits, wording: Wording) -> Keys:
     keys: Keys = []
-    look: dict[str, Any] = {"s": 16 if len(fits.x) < 500 else 6, "linewidths": 0, "alpha": 0.8}
+    look: dict[str, Any] = {
+        "s": 40 if len(fits.x) < 60 else 16 if len(fits.x) < 500 else 6,
+        "linewidths": 0,
+        "alpha": 0.8,
+    }
     title = "Training rows and decision boundaries" if fits.classes else "Training rows and fitted lines"
     for k, name in enumerate(fits.classes):
         own, colour, shape = fits.targets == k, _DOT_COLOURS[k % len(_DOT_COLOURS)], _DOT_SHAPES[k % len(_DOT_SHAPES)]
@@ -82,7 +86,7 @@ def draw_data(axes: Axes, fits: Fits, wording: Wording) -> Keys:
     elif not fits.classes:
         dots = axes.scatter(fits.x, fits.y, c=fits.targets, cmap=colormaps["viridis"], **look)
         axes.figure.colorbar(dots, ax=axes, label=wording(fits.target), aspect=35)
-        title = f"Training rows, and where each fit is their mean, {fits.mean_target:.4g}"
+        title = "Training rows, and where each fit predicts their mean"
     axes.set(xlim=fits.limits[0], ylim=fits.limits[1], xlabel=wording(fits.labels[0]), ylabel=wording(fits.labels[1]))
     axes.set_title(title, loc="left", fontsize=9)
     return keys if fits.features == 2 and len(keys) <= MOST_CLASS_KEYS else []

@@ -18,7 +18,13 @@ from optbench.report.fonts import INSTALL_ADVICE, fonts_for
 from optbench.report.sheet import DPI
 from optbench.report.text import one_line
 
-_SETTINGS = {"text.parse_math": False, "font.size": 10, "xtick.labelsize": 9, "ytick.labelsize": 9}
+_SETTINGS = {
+    "text.parse_math": False,
+    "xtick.labelsize": 9,
+    "ytick.labelsize": 9,
+    "figure.constrained_layout.h_pad": 0.07,
+    "figure.constrained_layout.w_pad": 0.1,
+}
 
 
 def write_paths(layout: Layout, folder: Path, format: str, animate: bool, jobs: int, observer: Observer) -> bool:

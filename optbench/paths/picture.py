@@ -102,7 +102,7 @@ class Picture:
         if len(plane.labels) == 1:
             places[:, 1] = walk.passes
         faint: dict[str, Any] = {"linewidth": 1.3, "alpha": 0.9} if seen else {"linewidth": 0.8, "alpha": 0.55}
-        path = Line2D([], [], markevery=0.15 if seen else 8, zorder=3 if seen else 2, **look, **faint)
+        path = Line2D([], [], markevery=max(len(places) // 8, 1), zorder=3 if seen else 2, **look, **faint)
         head = Line2D([], [], color=look["color"], marker=look["marker"] or "o", ms=6.5, mec="white", zorder=4)
         fit = Line2D([], [], markevery=20, **look) if data and not walk.diverged else None
         for panel, line in ((axes, path), (axes, head), (data, fit)):

@@ -1,5 +1,6 @@
 """Tune a problem's entries as `run` does, and follow each one's first seed."""
 
+from bisect import bisect_left
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
@@ -68,13 +69,16 @@ class _FollowedRun:
         [trace] = train(
             objective, optimizer, settings, run.training, run.seed, posed.validation, stop=stop, trail=trail
         )
-        before = int(np.searchsorted(trail.passes, trace.last_passes))
-        passes = np.array([0, *trail.passes[:before], trace.last_passes])
-        points = np.array([objective.initial(), *trail.weights[:before], trace.weights]).reshape(len(passes), -1)
-        if trace.status != "diverged":
-            return Walk(passes, points, float(trace.objective[-1]))
-        sound = np.logical_and.accumulate((np.abs(points) < _FAR).all(axis=1))
-        return Walk(passes[sound], points[sound], np.inf)
+        passes, weights = [0.0, *trail.passes], [objective.initial(), *trail.weights]
+        if trace.status == "diverged":
+            points = np.array(weights).reshape(len(passes), -1)
+            sound = np.logical_and.accumulate((np.abs(points) < _FAR).all(axis=1))
+            sound &= np.array(passes) <= trace.last_passes
+            return Walk(np.array(passes)[sound], points[sound], np.inf)
+        # It ends on the reported weights, which early stopping takes from an earlier epoch.
+        before = bisect_left(passes, trace.last_passes)
+        points = np.array([*weights[:before], trace.weights]).reshape(before + 1, -1)
+        return Walk(np.array([*passes[:before], trace.last_passes]), points, float(trace.objective[-1]))
 
 
 @dataclass
