@@ -8,9 +8,12 @@ import sys
 import tempfile
 from pathlib import Path
 
+from PIL import Image
+
 ROOT = Path(__file__).parents[1]
 GALLERY = ROOT / "results" / "gallery"
-PICTURES = ["quickstart/loss_curves.png", "losses/classification_losses.png", "losses/regression_losses.png"]
+PAPERS = sorted((ROOT / "configs" / "papers").glob("*.yaml"))
+ALWAYS = ["quickstart-loss_curves.png", "losses-classification_losses.png", "losses-regression_losses.png"]
 
 
 def optbench(*arguments):
@@ -19,13 +22,29 @@ def optbench(*arguments):
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8", env=environment).stdout
 
 
+def linked_pictures():
+    """`gallery/wilson-x.png` in a page stands for `wilson/x.png` under the results root."""
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    return {name for page in pages for name in re.findall(r"gallery/([\w-]+\.png)", page.read_text("utf-8"))}
+
+
+def shrunk(path):
+    """A palette makes a plot a third of the size."""
+    return Image.open(path).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+
+
 with tempfile.TemporaryDirectory() as out:
     table = optbench("run", ROOT / "configs" / "quickstart.yaml", "--out", out)
+    for config in PAPERS:
+        optbench("run", config, "--out", out)
     optbench("plot-losses", "--out", out)
-    shutil.rmtree(GALLERY, ignore_errors=True)
-    GALLERY.mkdir(parents=True)
-    for picture in PICTURES:
-        shutil.copy(Path(out, picture), GALLERY / picture.replace("/", "-"))
+    optbench("plot-paths", ROOT / "configs" / "paths.yaml", "--out", out)
+    pictures = {name: shrunk(Path(out, *name.split("-", 1))) for name in {*ALWAYS, *linked_pictures()}}
+
+shutil.rmtree(GALLERY, ignore_errors=True)
+GALLERY.mkdir(parents=True)
+for name, picture in pictures.items():
+    picture.save(GALLERY / name, optimize=True)
 
 readme = ROOT / "README.md"
 block = f"```text\n{table.strip()}\n```"

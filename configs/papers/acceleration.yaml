@@ -10,4 +10,7 @@ optimizer:  # momentum (√κ − 1)/(√κ + 1)
 training: {epochs: 70000, batch_size: full}
 seeds: 1
 figures:
-  - {show: gap, against: steps, log: true}
+  - title: Acceleration
+    show: gap
+    against: steps
+    log: true

@@ -9,7 +9,8 @@ optimizer:
 training: {epochs: 10000, batch_size: full}
 seeds: 1
 figures:
-  - show: [angle, objective]
+  - title: The angle to the SVM
+    show: [angle, objective]
     against: steps
     log: true
     reference: [0.9615, 0.1923]  # the hard-margin SVM

@@ -11,4 +11,7 @@ loss: [hinge, logistic, exponential, zero_one]
 optimizer: [exact, direct_search]  # each loss is taken by the one that can
 seeds: 3
 figures:
-  - {show: test_error, against: dataset.label_noise, lines: loss}
+  - title: Losses under flipped labels
+    show: test_error
+    against: dataset.label_noise
+    lines: loss

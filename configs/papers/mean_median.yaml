@@ -6,4 +6,7 @@ optimizer: {name: gd, lr: 0.1}
 training: {epochs: 400, schedule: linear}
 seeds: 1
 figures:
-  - {show: weights, against: steps, lines: loss}
+  - title: Mean against median
+    show: weights
+    against: steps
+    lines: loss

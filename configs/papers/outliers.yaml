@@ -5,4 +5,7 @@ loss: [squared, absolute, huber]
 optimizer: exact  # so that the losses alone differ
 seeds: 1
 figures:  # only training rows are corrupted
-  - {show: test_rmse, against: dataset.outliers, lines: loss}
+  - title: Losses under outliers
+    show: test_rmse
+    against: dataset.outliers
+    lines: loss

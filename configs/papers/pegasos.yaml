@@ -7,4 +7,7 @@ optimizer:
   - {name: sgd, lr: 0.1, label: sgd at a constant rate}
 training: {epochs: 200, batch_size: 1, sampling: replacement}  # 100,000 steps
 figures:
-  - {show: gap, against: steps, log: true}
+  - title: Pegasos
+    show: gap
+    against: steps
+    log: true

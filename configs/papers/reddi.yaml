@@ -8,4 +8,6 @@ optimizer:
   - {name: amsgrad, lr: 0.01, beta2: 0.99}
 training: {epochs: 2000, batch_size: 1}
 figures:
-  - {show: [weights, objective], against: steps}
+  - title: Adam and AMSGrad on Reddi's example
+    show: [weights, objective]
+    against: steps

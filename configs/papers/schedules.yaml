@@ -1,4 +1,4 @@
-# Growing the batch does what decaying the rate does, in fewer updates; restarts undo and regain (Ruder 2017).
+# Growing the batch does what decaying the rate does, in fewer updates (Ruder 2017).
 dataset: {name: unit_sphere, rows: 5000, features: 10, split: none}
 model: {name: linear_classifier, l2: 0.01, intercept: false}
 loss: {name: logistic, base: e}
@@ -9,5 +9,5 @@ optimizer:
   - {name: sgd, lr: 1, label: warm restarts, schedule: {name: warm_restarts, every: 5, growth: 2}}
 training: {epochs: 35, batch_size: 8, sampling: replacement}
 figures:
-  - {show: gap, against: steps}
-  - {show: gap, against: passes}
+  - {title: Schedules by updates, show: gap, against: steps}
+  - {title: Schedules by passes, show: gap, against: passes}

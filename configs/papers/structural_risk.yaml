@@ -10,4 +10,8 @@ loss: squared
 optimizer: exact
 seeds: 1
 figures:
-  - {show: [validation_rmse, train_rmse], against: model.l2, lines: metric, log: true}
+  - title: Error along the penalty
+    show: [validation_rmse, train_rmse]
+    against: model.l2
+    lines: metric
+    log: true

@@ -8,4 +8,5 @@ optimizer:  # 1/(3L), where L = 1/4 + l2
   - {name: svrg, lr: 1.282}  # a round costs three passes
 training: {epochs: 30, batch_size: 1, sampling: replacement}
 figures:
-  - {show: gap}
+  - title: Variance reduction
+    show: gap

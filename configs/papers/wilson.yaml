@@ -16,4 +16,6 @@ optimizer:
 training: {epochs: 2000, batch_size: full}
 seeds: 1  # a full batch leaves nothing to chance
 figures:
-  - {show: [test_error, train_error], against: dataset.positive_share}
+  - title: Adaptive methods fit, and fail to generalise
+    show: [test_error, train_error]
+    against: dataset.positive_share

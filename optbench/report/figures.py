@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from optbench.report.asked_charts import asked_charts
 from optbench.report.charts import Chart
 from optbench.report.comparison import Comparison
 from optbench.report.curve_charts import curve_sections
@@ -26,4 +27,7 @@ def experiment_charts(pools: Sequence[Pool], comparison: Comparison, lang: str =
     ]
     if comparison.profile:
         charts.append(Chart("performance_profile", profile_sections(comparison.profile, words)))
+    sources = {entry.source for ranking in comparison.rankings for entry in ranking.pool.entries}
+    if len(sources) == 1:  # a config's own figures are about its whole experiment, and nothing else
+        charts = asked_charts(sources.pop().results, words) + charts
     return [chart for chart in charts if chart.sections]

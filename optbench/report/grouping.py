@@ -48,6 +48,7 @@ class Source:
 
     def __init__(self, name: str, results: Results) -> None:
         self.name = name  # unique among the experiments compared
+        self.results = results
         self.metrics = Grouped(results.metrics, "problem", "optimizer")
         self.trials = Grouped(results.trials, "problem", "optimizer")
         self.folds = Grouped(results.folds, "problem", "optimizer")
