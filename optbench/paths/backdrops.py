@@ -37,6 +37,7 @@ def draw_contours(axes: Axes, scene: Scene, wording: Wording) -> tuple[ContourSe
         axes.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(first)), linscale=0.4)
         axes.yaxis.set_major_formatter("{x:g}")
         y, values = view[1], np.repeat(values, 2, axis=0)
+    axes.locator_params(axis="x", nbins=6)
     gaps = np.nan_to_num(values - scene.goal.floor, nan=1e300, posinf=1e300)
     # A wall, such as the exponential loss has, must not take all the contours.
     top = min(gaps.max(), 100 * (objective.start - scene.goal.floor) or np.inf)
@@ -48,7 +49,7 @@ def draw_contours(axes: Axes, scene: Scene, wording: Wording) -> tuple[ContourSe
 
     keys: Keys = []
     if objective.bounded:
-        across, up = (np.linspace(*limits, 500) for limits in view)
+        across, up = (np.linspace(low, high, 500) for low, high in view)
         if (outside := outside_bounds(objective, plane, across, up)).any():
             axes.contourf(across, up, outside, [0.5, 1.5], colors=[_BARRED["color"]], alpha=0.8, zorder=1.5)
             keys.append((Patch(**_BARRED), "out of bounds"))
@@ -88,5 +89,6 @@ def draw_data(axes: Axes, fits: Fits, wording: Wording) -> Keys:
         axes.figure.colorbar(dots, ax=axes, label=wording(fits.target), aspect=35)
         title = "Training rows, and where each fit predicts their mean"
     axes.set(xlim=fits.limits[0], ylim=fits.limits[1], xlabel=wording(fits.labels[0]), ylabel=wording(fits.labels[1]))
+    axes.locator_params(axis="x", nbins=6)
     axes.set_title(title, loc="left", fontsize=9)
     return keys if fits.features == 2 and len(keys) <= MOST_CLASS_KEYS else []

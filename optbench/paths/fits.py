@@ -11,9 +11,12 @@ _SIDE = 120  # of the grid on which a boundary is sought
 
 
 def shown_features(dataset: Dataset) -> list[int]:
-    """The prepared columns to draw, or none if there are too many. Powers are drawn against their column."""
+    """The prepared columns to draw, or none if there are too many or the target is constant.
+
+    Powers are drawn against their column.
+    """
     preparation, width = dataset.preparation, dataset.train.X.shape[1]
-    if preparation.degree > 1 and preparation.categories:
+    if (preparation.degree > 1 and preparation.categories) or not np.ptp(dataset.train.y):
         return []
     return list(range(0, width, preparation.degree)) if width <= 2 * preparation.degree else []
 

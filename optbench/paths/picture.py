@@ -76,7 +76,7 @@ class Picture:
             times, points = track.walk.passes, track.walk.points
             before, part = divmod(float(np.interp(min(passes, times[-1]), times, np.arange(len(times)))), 1)
             pair, mix = [int(before), min(int(before) + 1, len(times) - 1)], np.array([1 - part, part])
-            head = mix @ track.places[pair]
+            head = mix @ track.places[pair] if part else track.places[pair[0]]
             track.path.set_data(np.vstack([track.places[: pair[0] + 1], head]).T)
             track.head.set_data(head[:, None])
             if track.fit and self._scene.fits:
@@ -98,7 +98,9 @@ class Picture:
         places = plane.place(walk.points)
         reach = np.abs(places - places[0]).max(axis=1, keepdims=True) / (_OFF_VIEW * np.ptp(plane.limits))
         places = places[0] + (places - places[0]) / np.maximum(reach, 1)
-        seen = ((plane.limits[:, 0] <= places) & (places <= plane.limits[:, 1])).all()
+        inside = ((plane.limits[:, 0] <= places) & (places <= plane.limits[:, 1])).all(axis=1)
+        if not (seen := inside.all()) and walk.diverged:  # its later swings would only streak across the view
+            places[inside.argmin() + 1 :] = np.nan
         if len(plane.labels) == 1:
             places[:, 1] = walk.passes
         faint: dict[str, Any] = {"linewidth": 1.3, "alpha": 0.9} if seen else {"linewidth": 0.8, "alpha": 0.55}
@@ -113,12 +115,13 @@ class Picture:
         return Line2D([], [], linewidth=2, **look), self._wording(traveller.label + remark)
 
     def _legend(self, axes: Axes, keys: Keys, lift: float = 1.0) -> None:
-        """Above the panel, in as many columns as its longest label allows."""
+        """Above the panel, in as many columns as fit."""
         if keys:
             handles, labels = zip(*keys, strict=True)
-            longest = max(_width(line) for label in labels for line in label.split("\n"))
+            widths = [6 + max(map(_width, label.split("\n"))) for label in labels]  # 6 for the sample
             look: dict[str, Any] = {"frameon": False, "fontsize": 9, "columnspacing": 1, "borderpad": 0}
-            columns = max(1, 58 // (longest + 6))
+            counts = range(1, len(labels) + 1)
+            columns = max((n for n in counts if sum(map(max, np.array_split(widths, n))) <= 54), default=1)
             axes.legend(handles, labels, loc="lower left", bbox_to_anchor=(-0.02, lift), ncols=columns, **look)
 
     def _wording(self, text: str) -> str:

@@ -1,6 +1,7 @@
 """The plane of weights on which paths are drawn, and the part of it that is in view."""
 
 from dataclasses import dataclass
+from statistics import median_low
 
 import numpy as np
 
@@ -69,9 +70,10 @@ def _points_in_view(traced: Traced, goal: Goal) -> list[np.ndarray]:
     objective = traced.posed.objective
     start = objective.initial().ravel()
     walks = [each.walk for each in traced.travellers if not each.walk.diverged]
-    ends = sorted(float(np.linalg.norm(walk.points[-1] - start)) for walk in walks if walk.objective <= objective.start)
-    journey = max(float(np.linalg.norm(goal.point - start)), ends[(len(ends) - 1) // 2] if ends else 0) or np.inf
-    return [walk.points[np.linalg.norm(walk.points - start, axis=1) <= REACH * journey] for walk in walks]
+    distances = [np.linalg.norm(walk.points - start, axis=1) for walk in walks]
+    furthest = [each.max() for walk, each in zip(walks, distances, strict=True) if walk.objective <= objective.start]
+    journey = max(float(np.linalg.norm(goal.point - start)), median_low(furthest or [0])) or np.inf
+    return [walk.points[each <= REACH * journey] for walk, each in zip(walks, distances, strict=True)]
 
 
 def _main_directions(paths: list[np.ndarray], origin: np.ndarray, free: np.ndarray) -> tuple[np.ndarray, float]:

@@ -24,9 +24,9 @@ def survey(objective: Objective, plane: Plane, centre: np.ndarray, budget: int =
     """The grid is finest at `centre`, a place on the plane, where the contours crowd."""
     train, outputs = objective.train, objective.shape[0]
     side = int(np.clip(np.sqrt(budget / train.targets.size), COARSEST, FINEST))
-    x, y = (_crowded(*limits, at, side) for limits, at in zip(plane.limits, centre, strict=True))
+    x, y = (_crowded(limits, at, side) for limits, at in zip(plane.limits, centre, strict=True))
     if len(plane.labels) == 1:
-        x, y = _crowded(*plane.limits[0], centre[0], 8 * side), np.zeros(1)
+        x, y = _crowded(plane.limits[0], centre[0], 8 * side), np.zeros(1)
     # Each grid point is a mix of three sets of weights: those at the centre, and the two directions.
     basis = np.vstack([plane.origin + centre @ plane.directions, plane.directions]).reshape(3, *objective.shape)
     across, up = np.meshgrid(x - centre[0], y - centre[1])
@@ -57,9 +57,10 @@ def outside_bounds(objective: Objective, plane: Plane, x: np.ndarray, y: np.ndar
     return outside
 
 
-def _crowded(low: float, high: float, centre: float, count: int) -> np.ndarray:
-    scale = (high - low) / 12
-    return centre + scale * np.sinh(np.linspace(*np.arcsinh((np.array([low, high]) - centre) / scale), count))
+def _crowded(limits: np.ndarray, centre: float, count: int) -> np.ndarray:
+    scale = np.ptp(limits) / 12
+    low, high = np.arcsinh((limits - centre) / scale)
+    return np.asarray(centre + scale * np.sinh(np.linspace(low, high, count)))
 
 
 def _mean_losses(

@@ -143,7 +143,7 @@ def test_a_diverged_run_leaves_the_view_and_is_named():
 
 
 def test_separable_rows_are_not_said_to_have_an_optimum():
-    X, y = rows(1)
+    X, _ = rows(1)
     scene = scene_of(config(X, X[:, 0] > 5, model={"name": "linear_classifier", "l2": 0}, loss="logistic"))
     assert scene.goal.name == "best end"
     assert "No optimum exists" in " ".join(scene.notes())
