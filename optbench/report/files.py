@@ -1,4 +1,4 @@
-"""The tables and figures of a results folder."""
+"""The tables, figures and page of a results folder."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,7 +14,7 @@ _TABLES = {"comparison.csv": as_csv, "comparison.md": as_markdown, "comparison.t
 
 
 def write_report(results: Sequence[Results], comparison: Comparison, folder: Path, plots: bool) -> list[str]:
-    """Write the comparison and, with `plots`, the figures. Returns any message for the user."""
+    """Write the comparison and, with `plots`, the figures and the page. Returns any message for the user."""
     folder.mkdir(parents=True, exist_ok=True)
     tables = {name: render(comparison) for name, render in _TABLES.items()} | further_files(comparison)
     for name, text in tables.items():
@@ -23,12 +23,14 @@ def write_report(results: Sequence[Results], comparison: Comparison, folder: Pat
         return []
 
     from optbench.report.drawing import save_charts
+    from optbench.report.page.document import write_page
 
+    write_page(results, comparison, folder)
     pools = pool(results)
     _, messages = save_charts(experiment_charts(pools[:MOST_PROBLEMS], comparison), folder)
     if len(pools) > MOST_PROBLEMS:
         messages.append(
             f"The figures show the first {MOST_PROBLEMS} of {len(pools)} problems. "
-            "To draw them all, give the results folder to `optbench plot-losses`."
+            "report.html has them all. To draw them all, give the results folder to `optbench plot-losses`."
         )
     return messages

@@ -16,7 +16,8 @@ from optbench.report.sections import MOST_SERIES
 
 Json = dict[str, Any]
 
-ON_DARK = {"#000000": "#f2f2f2", "#882255": "#f0e442", "#332288": "#9d8cff"}  # the other colours show as they are
+# For a dark page. The other colours show as they are.
+ON_DARK = {"#000000": "#f2f2f2", "#0072b2": "#3b7df6", "#882255": "#f0e442", "#332288": "#a78bfa"}
 _PART = re.compile(r" \(\d+/\d+\)$")
 _DIGITS = 4  # across the span of an axis
 

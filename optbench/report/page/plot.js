@@ -8,7 +8,7 @@ const REACH = 48; // of the pointer
 function drawPlot(holder, panel, legend, view) {
   const along = Math.min(view.x, panel.x.length - 1);
   const [xAxis, yAxis] = [panel.x[along], panel.y.find((axis) => axis.log === view.log) ?? panel.y[0]];
-  const shown = panel.series.filter((series) => legend[series.key].shown);
+  const shown = panel.series.filter((series) => legend[series.key].shown).sort((a, b) => a.key - b.key);
   const crossed = shown.filter((series) => series.crosses.length);
 
   const width = holder.clientWidth;
