@@ -29,8 +29,11 @@ def linked_pictures():
 
 
 def shrunk(path):
-    """A palette makes a plot a third of the size."""
-    return Image.open(path).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    """A palette makes a plot a third of the size, but would tint the greys of contours."""
+    picture = Image.open(path).convert("RGB")
+    if path.parent.name == "paths":
+        return picture
+    return picture.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
 
 
 with tempfile.TemporaryDirectory() as out:

@@ -44,5 +44,8 @@ def run(
         outcome = run_and_store(experiment, out, jobs, not no_plots, progress)
     print_comparison(outcome.comparison)
     err.print(f"Results are in {outcome.results.folder}")
+    for figure in experiment.figures:
+        if (picture := out / experiment.name / f"{figure.stem}.png").is_file():
+            err.print(f"See {picture}")
     if (outcome.results.metrics["status"] == "failed").any():
         raise typer.Exit(1)

@@ -37,6 +37,7 @@ def _sections(figure: Figure, pools: Sequence[Pool], results: Results, words: Wo
             continue
         dataset = members[0][0].problem.dataset.partition("(")[0]
         notes = [words["band"]] * any(series.band for panel in panels for series in panel.series)
+        notes += [words["apart"]] * any(panel.apart for panel in panels)
         notes += [words["first"].format(shown=MOST_GROUPS, count=len(groups))] * (len(groups) > MOST_GROUPS)
         yield from sections(", ".join(filter(None, [figure.title or dataset, detail])), panels, " ".join(notes))
 

@@ -32,6 +32,7 @@ _ENGLISH_AND_CHINESE = {
     "reference": ("reference", "参考值"),
     "angle": ("angle to the reference, in degrees", "与参考解的夹角（度）"),
     "distance": ("distance to the reference", "与参考解的距离"),
+    "apart": ("Equal lines are drawn slightly apart.", "重合的线略微错开。"),
     "first": ("The first {shown} of {count} groups of problems.", "共 {count} 组问题，显示前 {shown} 组。"),
     "on train": ("training {}", "训练集{}"),
     "on validation": ("validation {}", "验证集{}"),

@@ -121,6 +121,7 @@ def test_schedules(example):
     assert 0.5 < growth.y[-1] / decay.y[-1] < 2
     assert max(decay.y[-1], restarts.y[-1]) < constant.y[-1] / 10
     assert restarts.y[16] > 10 * restarts.y[15]  # a restart gives up what the cycle had won
+    assert restarts.y[35] > restarts.y[15] / 2
 
 
 def test_outliers(example):

@@ -12,8 +12,10 @@ def test_they_are_listed(cli):
 
 
 def test_one_runs_by_name_and_its_figure_covers_every_problem(cli):
-    assert cli("run", "structural_risk").status == 0
+    finished = cli("run", "structural_risk")
+    assert finished.status == 0
     figure = Path("results/structural_risk/validation_rmse_by_l2.png")
+    assert f"See {figure}" in finished.err
     drawn = figure.read_bytes()
     figure.unlink()
     assert cli("plot-losses", "results/structural_risk").status == 0  # which never leaves problems out
