@@ -6,7 +6,6 @@ from pathlib import Path
 from optbench.report.comparison import Comparison
 from optbench.report.figures import experiment_charts
 from optbench.report.formats import as_csv, as_latex, as_markdown, further_files
-from optbench.report.pooling import pool
 from optbench.results.tables import Results
 
 MOST_PROBLEMS = 6  # drawn unasked, so that figures do not take longer than a sweep's training
@@ -25,9 +24,10 @@ def write_report(results: Sequence[Results], comparison: Comparison, folder: Pat
     from optbench.report.drawing import save_charts
     from optbench.report.page.document import write_page
 
-    write_page(results, comparison, folder)
-    pools = pool(results)
-    _, messages = save_charts(experiment_charts(pools[:MOST_PROBLEMS], comparison), folder)
+    pools = [ranking.pool for ranking in comparison.rankings]
+    charts = experiment_charts(pools[:MOST_PROBLEMS], comparison)
+    write_page(results, comparison, folder, charts if len(pools) <= MOST_PROBLEMS else ())
+    _, messages = save_charts(charts, folder)
     if len(pools) > MOST_PROBLEMS:
         messages.append(
             f"The figures show the first {MOST_PROBLEMS} of {len(pools)} problems. "

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from optbench.errors import InputError
-from optbench.report.charts import Section
+from optbench.report.charts import Chart, Section
 from optbench.report.comparison import Comparison, Ranking
 from optbench.report.display import Display, displays
 from optbench.report.figures import experiment_charts
@@ -56,15 +56,17 @@ class Contents:
     origins: list[Origin]
 
 
-def gather(results: Sequence[Results], comparison: Comparison, staging: Path | None = None) -> Contents:
-    """`staging` holds the models of results that have no folder yet."""
+def gather(
+    results: Sequence[Results], comparison: Comparison, staging: Path | None = None, charts: Sequence[Chart] = ()
+) -> Contents:
+    """`staging` holds the models of results that have no folder yet. `charts` saves describing them twice."""
     rankings, tables = comparison.rankings, displays(comparison, wide=True)
     names = distinct([each.name for each in results], [str(each.folder) for each in results])
     folders = {name: each.folder or staging for name, each in zip(names, results, strict=True)}
     problems = [ProblemPart(table, _coefficients(each, folders)) for each, table in zip(rankings, tables, strict=False)]
 
     across = []
-    for chart in experiment_charts([each.pool for each in rankings], comparison):
+    for chart in charts or experiment_charts([each.pool for each in rankings], comparison):
         stem, number = _NUMBERED.fullmatch(chart.name).groups("1")  # type: ignore[union-attr]
         index = int(number) - 1
         for section in whole_sections(chart):
