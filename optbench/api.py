@@ -13,8 +13,8 @@ from optbench.data.in_memory import InMemory
 from optbench.errors import InputError
 from optbench.experiment.observer import Observer
 from optbench.experiment.planning import Layout, lay_out
+from optbench.experiment.pool import WorkerPool
 from optbench.experiment.running import KeepModel, refit, run_experiment
-from optbench.experiment.workers import usable_cores
 from optbench.kernels.cache import on_compile
 from optbench.plugins import load_plugins
 from optbench.plugins.checks import check_plugins_in
@@ -51,6 +51,7 @@ def run(
     *overrides: str,
     out: str | PathLike[str] | None = None,
     jobs: int | None = None,
+    fresh: bool = False,
     plots: bool = True,
     plugins: Sequence[str | PathLike[str]] = (),
 ) -> Result:
@@ -69,11 +70,11 @@ def run(
     root = None if out is None else Path(out).expanduser()
     experiment = load_experiment(config if isinstance(config, Mapping) else Path(config), overrides, root)
 
-    notices, models = _Notices(), dict[str, Model]()
+    notices, models, workers = _Notices(), dict[str, Model](), WorkerPool(jobs, fresh)
     if root is None:
-        outcome = _compute(plan(experiment, notices), jobs, notices, models.__setitem__)
+        outcome = _compute(plan(experiment, notices), workers, notices, models.__setitem__)
     else:
-        outcome = run_and_store(experiment, root, jobs, plots, notices, models.__setitem__)
+        outcome = run_and_store(experiment, root, workers, plots, notices, models.__setitem__)
     results, refitted = outcome.results, outcome.results.provenance.get("refit", {})
     return Result(
         name=results.name,
@@ -99,7 +100,7 @@ def plan(experiment: Experiment, observer: Observer) -> Layout:
 def run_and_store(
     experiment: Experiment,
     out: Path,
-    jobs: int | None,
+    workers: WorkerPool,
     plots: bool,
     observer: Observer,
     also_keep: KeepModel = lambda run, model: None,
@@ -111,7 +112,7 @@ def run_and_store(
             write_model(staging, run, model)
             also_keep(run, model)
 
-        outcome = _compute(layout, jobs, observer, keep_model)
+        outcome = _compute(layout, workers, observer, keep_model)
         for message in write_report([outcome.results], outcome.comparison, staging, plots):
             observer.notice(message)
         # Not among the staged files, which the next run retires: earlier configs still point here.
@@ -121,11 +122,11 @@ def run_and_store(
     return replace(outcome, results=replace(outcome.results, folder=folder))
 
 
-def _compute(layout: Layout, jobs: int | None, observer: Observer, keep_model: KeepModel) -> Outcome:
+def _compute(layout: Layout, workers: WorkerPool, observer: Observer, keep_model: KeepModel) -> Outcome:
     with on_compile(lambda: observer.notice(_COMPILING)):
-        results = run_experiment(layout, jobs or usable_cores(), observer, keep_model)
+        results = run_experiment(layout, workers, observer, keep_model)
         comparison = compare([results])
         if layout.experiment.refit:
             winners = [(choice.problem, choice.entry, choice.run) for choice in comparison.choices]
-            results.provenance["refit"] = refit(layout, winners, observer, keep_model)
+            results.provenance["refit"] = refit(layout, winners, workers, observer, keep_model)
     return Outcome(results, comparison)

@@ -4,6 +4,7 @@ import inspect
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
+from difflib import get_close_matches
 from numbers import Real
 from typing import Any, Generic, TypeVar, cast
 
@@ -136,5 +137,7 @@ class Catalog(dict[str, Item], Generic[Item]):
                 raise InputError(f"the parameter {name} must be {each.allowed}, not {each.default!r}.{advice}")
 
     def __missing__(self, name: str) -> Item:
-        plugin = " If a plugin defines it, add --plugin FILE." * (self.kind in ("optimizer", "loss"))
-        raise InputError(f'unknown {self.kind} "{name}". {suggestion(name, self)}{plugin}')
+        advice = suggestion(name, self)
+        if self.kind != "schedule" and not get_close_matches(name.casefold(), self, cutoff=0.85):
+            advice += " If a plugin defines it, add --plugin FILE."
+        raise InputError(f'unknown {self.kind} "{name}". {advice}')

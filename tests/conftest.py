@@ -1,11 +1,13 @@
 import json
 import os
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
+from optbench.cache import cache_root
 from optbench.cli.app import main
 from optbench.results.read import read_results
 
@@ -19,6 +21,25 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the real data files are absent")
     return folder
+
+
+@pytest.fixture(scope="session")
+def kernel_cache():
+    (folder := cache_root() / "kernels").mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def caches(tmp_path_factory):
+    return tmp_path_factory.mktemp("caches")
+
+
+@pytest.fixture(autouse=True)
+def own_cache(kernel_cache, caches, monkeypatch):
+    """Tests share compiled kernels, but never each other's finished work."""
+    root = Path(tempfile.mkdtemp(dir=caches))
+    (root / "kernels").symlink_to(kernel_cache, target_is_directory=True)
+    monkeypatch.setenv("OPTBENCH_CACHE", str(root))
 
 
 @dataclass

@@ -33,11 +33,11 @@ def compare(
     from optbench.cli.tables import print_comparison
     from optbench.report import comparison
     from optbench.report.formats import FORMATS
-    from optbench.results.read import find_results, read_results
+    from optbench.results.read import find_results, read_all
 
     # An experiment's bare name stands for its folder under the root.
     paths = [out / path if not path.exists() and (out / path).is_dir() else path for path in results or []]
-    stored = [read_results(folder) for folder in find_results(paths or [out])]
+    stored = read_all(find_results(paths or [out]), console.err.print)
     compared = comparison.compare(stored, metric)
     if format is TableFormat.table:
         print_comparison(compared)

@@ -1,5 +1,6 @@
 """`optbench run`"""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +14,7 @@ def run(
     ] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The results root.")] = Path("results"),
     jobs: Annotated[int | None, typer.Option(min=1, metavar="N", help="Threads. Default: all cores.")] = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Recompute work that earlier runs finished.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check config and data, and print the plan.")] = False,
     no_plots: Annotated[bool, typer.Option("--no-plots", help="Skip the figures.")] = False,
     plugin: Annotated[
@@ -39,9 +41,14 @@ def run(
     from optbench.api import run_and_store
     from optbench.cli.console import err
     from optbench.cli.tables import print_comparison
+    from optbench.experiment.pool import WorkerPool
 
-    with ProgressBar() as progress:
-        outcome = run_and_store(experiment, out, jobs, not no_plots, progress)
+    try:
+        with ProgressBar() as progress:
+            outcome = run_and_store(experiment, out, WorkerPool(jobs, fresh), not no_plots, progress)
+    except KeyboardInterrupt:
+        err.print(f"Stopped. Finished work is kept: run the same command{' without --fresh' * fresh} to go on.")
+        os._exit(130)  # an ordinary exit would wait for every thread
     print_comparison(outcome.comparison)
     err.print(f"Results are in {outcome.results.folder}")
     for figure in experiment.figures:

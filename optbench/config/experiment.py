@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from optbench.data.dataset import Task
@@ -80,3 +81,4 @@ class Experiment:
     resolved_yaml: str  # with overrides, defaults and absolute paths: runs again as it is, from anywhere
     locate: Callable[[str], str] = field(compare=False)  # "dataset.target" -> "heart.yaml:4"
     figures: tuple["Figure", ...] = ()
+    source: Path | None = field(default=None, compare=False)  # the config file

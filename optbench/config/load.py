@@ -90,6 +90,7 @@ def load_experiment(
         resolved_yaml=_as_yaml({key: resolved[key] for key in order if key in resolved}),
         locate=_Locator(root),
         figures=figures,
+        source=None if isinstance(source, Mapping) else Path(source),
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from optbench.experiment.observer import Observer
 from optbench.experiment.units import Failure, Unit
-from optbench.experiment.workers import Threads
+from optbench.experiment.workers import Workers
 
 
 class Plan(Protocol):
@@ -35,7 +35,7 @@ class _Underway(Generic[P]):
     awaited: int = 0
 
 
-def execute(plans: Sequence[P], workers: Threads, observer: Observer) -> Iterator[P]:
+def execute(plans: Sequence[P], workers: Workers, observer: Observer) -> Iterator[P]:
     """Yield each plan as it finishes. Only a few are under way at once, so memory does not grow with a sweep."""
     waiting, finished = iter(plans), SimpleQueue[tuple[_Underway[P], Unit, Any]]()
     total, done, underway = sum(plan.effort for plan in plans), 0.0, 0

@@ -15,6 +15,7 @@ from optbench.experiment.posing import Posed
 from optbench.experiment.reference import Certification, References
 from optbench.experiment.scores import CLASSIFICATION, REGRESSION
 from optbench.experiment.units import RunResult
+from optbench.plugins import loaded_plugins
 from optbench.results import tables
 from optbench.results.models import Model
 from optbench.results.provenance import describe_run
@@ -85,7 +86,6 @@ class Ledger:
             if isinstance(solved := known[label], References):
                 self._paths[f"optimum/{posed.key.digest}"] = tracking.without_intercept(solved.optimum.weights)
 
-        files = {path: digest for each in layout.datasets.values() for path, digest in each.file_digests.items()}
         return Results(
             name=experiment.name,
             problems=problems,
@@ -102,7 +102,12 @@ class Ledger:
             figures=[figure.model_dump(mode="json") for figure in experiment.figures],
             paths=dict(sorted(self._paths.items())),
             config=experiment.resolved_yaml,
-            provenance=describe_run() | {"data": files, "trial_cap": layout.cap},
+            provenance=describe_run()
+            | {
+                "data": layout.file_digests,
+                "plugins": [str(each.path) for each in loaded_plugins()],
+                "trial_cap": layout.cap,
+            },
         )
 
     def _table(self, name: str) -> list[dict[str, Any]]:

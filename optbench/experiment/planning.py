@@ -12,6 +12,7 @@ from optbench.experiment.posing import Posed, ProblemKey
 from optbench.experiment.tracking import check_figures
 from optbench.experiment.tuning import Tuner, trial_cap
 from optbench.optimizers import OPTIMIZERS
+from optbench.results.data_stamp import changed_files
 from optbench.training.settings import Training
 
 
@@ -22,6 +23,10 @@ class Layout:
     posed: dict[str, Posed]  # by problem label
     contests: list[Contest]
     cap: int
+
+    @property
+    def file_digests(self) -> dict[str, str]:
+        return {path: digest for each in self.datasets.values() for path, digest in each.file_digests.items()}
 
 
 def lay_out(experiment: Experiment, observer: Observer) -> Layout:
@@ -56,7 +61,10 @@ def lay_out(experiment: Experiment, observer: Observer) -> Layout:
         )
     check_figures(experiment, posed, observer)
     datasets = {dataset.digest: dataset for group in loaded.values() for dataset in group}
-    return Layout(experiment, datasets, posed, contests, cap)
+    layout = Layout(experiment, datasets, posed, contests, cap)
+    for path in changed_files(experiment.source, layout.file_digests) if experiment.source else ():
+        observer.notice(f"{path} has changed since this config was stored, so the numbers may differ.")
+    return layout
 
 
 def _check(spec: ProblemSpec, dataset: Dataset, experiment: Experiment) -> None:

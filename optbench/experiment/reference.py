@@ -25,6 +25,7 @@ class References:
 class Certify:
     problem: ProblemKey
     passes: int
+    optimizers: tuple[str, ...] = ()
 
     @property
     def effort(self) -> float:

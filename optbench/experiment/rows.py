@@ -64,6 +64,7 @@ def metrics_row(contest: Contest, run: str, seed: int, outcome: RunResult | Fail
         "epochs": trace.last_epoch,
         "passes": trace.last_passes,
         "seconds": trace.last_seconds,
+        "machine": outcome.machine,
     }
     if outcome.assessment is None:
         return row | {"note": _advice(contest, trace)}

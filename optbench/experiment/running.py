@@ -8,10 +8,10 @@ from optbench.experiment.execution import execute
 from optbench.experiment.ledger import Ledger
 from optbench.experiment.observer import Observer
 from optbench.experiment.planning import Layout
+from optbench.experiment.pool import WorkerPool
 from optbench.experiment.posing import Posed, ProblemKey
 from optbench.experiment.reference import PASSES_PER_EPOCH, Certification, Certify
 from optbench.experiment.units import Run, RunResult
-from optbench.experiment.workers import Threads
 from optbench.problem import LOSSES
 from optbench.results.models import Model
 from optbench.results.tables import Results
@@ -19,11 +19,11 @@ from optbench.results.tables import Results
 KeepModel = Callable[[str, Model], None]
 
 
-def run_experiment(layout: Layout, jobs: int, observer: Observer, keep_model: KeepModel) -> Results:
+def run_experiment(layout: Layout, workers: WorkerPool, observer: Observer, keep_model: KeepModel) -> Results:
     ledger, certifications = Ledger(layout, keep_model), _certifications(layout)
     plans: list[Certification | Contest] = [*certifications, *layout.contests]
-    with Threads(layout.datasets, jobs) as workers:
-        for plan in execute(plans, workers, observer):
+    with workers.start(layout.datasets, observer) as started:
+        for plan in execute(plans, started, observer):
             if isinstance(plan, Contest):
                 ledger.add(plan)
         return ledger.results(certifications)
@@ -40,7 +40,11 @@ def _certifications(layout: Layout) -> list[Certification]:
 
 
 def refit(
-    layout: Layout, winners: Iterable[tuple[str, str, str]], observer: Observer, keep_model: KeepModel
+    layout: Layout,
+    winners: Iterable[tuple[str, str, str]],
+    workers: WorkerPool,
+    observer: Observer,
+    keep_model: KeepModel,
 ) -> dict[str, str]:
     """Train each (problem, entry, run) again on all rows. Returns the new model's name for each run."""
     contests = {(contest.problem.label, contest.entry.label): contest for contest in layout.contests}
@@ -51,8 +55,8 @@ def refit(
         dataset = load_dataset(spec.dataset, spec.model.task, spec.model.intercept, refit=True)
         posed = Posed(ProblemKey.of(spec, dataset), dataset)
         unit: Run = contest.run_on(posed.key, len(dataset.train.y), contest.seeds[0])
-        with Threads({dataset.digest: dataset}, 1) as workers:
-            result: RunResult = workers.submit(unit).result()
+        with workers.start({dataset.digest: dataset}, observer) as started:
+            result: RunResult = started.submit(unit).result()
         if result.assessment and result.trace.objective[-1] <= posed.objective.start:
             names[run] = f"{run}-refit"
             keep_model(names[run], posed.model(result.trace.weights))

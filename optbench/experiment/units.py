@@ -1,19 +1,20 @@
 """Units of work. Each is a plain value that, with its dataset, decides its result."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Protocol
 
 import numpy as np
 
 from optbench.experiment.posing import Assessment, Posed, ProblemKey
 from optbench.optimizers import OPTIMIZERS
+from optbench.results.provenance import this_machine
 from optbench.training.driver import Trace, train, trial_checkpoints
 from optbench.training.settings import Training
 from optbench.training.stepper import as_run
 
 Parameters = tuple[tuple[str, float], ...]
-_TRAINING_KEYS = {field.name for field in fields(Training)}
+_TRAINING_KEYS = {each.name for each in fields(Training)}
 
 
 class Unit(Protocol):
@@ -23,6 +24,10 @@ class Unit(Protocol):
     @property
     def effort(self) -> float:
         """Roughly, in epochs of one lone run. Only the progress bar uses it."""
+
+    @property
+    def optimizers(self) -> tuple[str, ...]:
+        """Those whose code it runs."""
 
     def perform(self, posed: Posed, stop: np.ndarray) -> Any: ...
 
@@ -54,6 +59,10 @@ class Trials:
     seed: int
 
     @property
+    def optimizers(self) -> tuple[str, ...]:
+        return (self.optimizer,)
+
+    @property
     def effort(self) -> float:
         return self.training.epochs * (1 + len(self.lanes)) / 2
 
@@ -82,6 +91,7 @@ class Trials:
 class RunResult:
     trace: Trace
     assessment: Assessment | None  # None if the run diverged
+    machine: str = field(default_factory=this_machine)
 
 
 @dataclass(frozen=True)
@@ -94,6 +104,10 @@ class Run:
     training: Training
     seed: int
     keep_path: bool = False
+
+    @property
+    def optimizers(self) -> tuple[str, ...]:
+        return (self.optimizer,)
 
     @property
     def effort(self) -> float:

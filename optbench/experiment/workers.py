@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -12,6 +12,12 @@ from threadpoolctl import threadpool_limits
 from optbench.data.dataset import Dataset
 from optbench.experiment.posing import Posed
 from optbench.experiment.units import Unit
+
+
+class Workers(Protocol):
+    slots: int  # how many units can run at once
+
+    def submit(self, unit: Unit) -> Future[Any]: ...
 
 
 def usable_cores() -> int:
@@ -30,9 +36,10 @@ class Threads:
         self._blas = threadpool_limits(1)
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         self._stop[0] = 1
-        self._pool.shutdown(cancel_futures=True)
+        # Kernels heed the flag at once, but Ctrl-C should not wait for a compiler or a factorisation.
+        self._pool.shutdown(wait=error is not KeyboardInterrupt, cancel_futures=True)
         self._blas.restore_original_limits()
 
     def submit(self, unit: Unit) -> Future[Any]:

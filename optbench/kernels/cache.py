@@ -1,11 +1,9 @@
 """Compile with numba, and keep the machine code on disk.
 
-numba notices a change only in a kernel's own file, not in the callees that it inlines. So a kernel may inline
-from its own file and from this package alone, and its cache folder is named after a hash of both.
+A kernel may inline from its own file and from this package alone: its cache is named after a hash of both.
 """
 
 import inspect
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -14,20 +12,16 @@ from types import CellType, FunctionType
 from typing import Any
 
 import numba
-import platformdirs
 import xxhash
 from numba.core import event
-from numba.core.compiler_lock import global_compiler_lock
+from numba.core.ccallback import CFunc
 
 from optbench.catalog import Named, is_built_in
+from optbench.kernels.disk import KernelCache
 from optbench.plugins.fingerprint import fingerprint, names_in
 
 # All of fastmath but "nnan" and "ninf", which would hide divergence.
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz", "arcp"}}
-
-
-def cache_root() -> Path:
-    return Path(os.environ.get("OPTBENCH_CACHE") or platformdirs.user_cache_dir("optbench"))
 
 
 @cache
@@ -42,22 +36,11 @@ def source_digest(function: Callable[..., Any]) -> str:
     return xxhash.xxh3_64_hexdigest(_package_digest() + code)
 
 
-@contextmanager
-def _caching_in(name: str) -> Iterator[None]:
-    # numba reads this setting as it decorates, so the user's own functions keep their own cache.
-    with global_compiler_lock:
-        previous = numba.config.CACHE_DIR
-        numba.config.CACHE_DIR = str(cache_root() / "kernels" / name)
-        try:
-            yield
-        finally:
-            numba.config.CACHE_DIR = previous
-
-
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls. It releases the GIL, and may not allocate."""
-    with _caching_in(f"{function.__name__}-{source_digest(function)}"):
-        return numba.njit(cache=True, nogil=True, _nrt=False, no_cfunc_wrapper=True, **OPTIONS)(function)
+    compiled = numba.njit(nogil=True, _nrt=False, no_cfunc_wrapper=True, **OPTIONS)(function)
+    compiled._cache = KernelCache(function.__name__, source_digest(function))
+    return compiled
 
 
 def inlined(function: Callable[..., Any], **options: Any) -> Any:
@@ -95,11 +78,13 @@ def callback(source: str, signature: Any, formula: Callable[..., Any], **names: 
     helpers: dict[Any, Any] = {}
     namespace = {"__name__": __name__, "formula": _with_helpers(formula, helpers), **names}
     exec(compile(source, __file__, "exec"), namespace)
-    digest = xxhash.xxh3_64_hexdigest((source + "".join(map(source_digest, helpers))).encode())
+    digest = xxhash.xxh3_64_hexdigest((source + formula.__name__ + "".join(map(source_digest, helpers))).encode())
     apply = namespace["apply"]
-    apply.__qualname__ = f"{formula.__name__}_{digest}"
-    with _caching_in(f"{formula.__name__}-{digest}"):
-        return numba.cfunc(signature, cache=True, **OPTIONS)(apply)
+    apply.__qualname__ = f"apply_{digest}"
+    compiled = CFunc(apply, (signature.args, signature.return_type), locals={}, options=OPTIONS)
+    compiled._cache = KernelCache("apply", digest)
+    compiled.compile()
+    return compiled
 
 
 @contextmanager

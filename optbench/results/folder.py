@@ -45,8 +45,13 @@ def replacing(folder: Path, notice: Callable[[str], None]) -> Iterator[Path]:
         ) from error
 
 
+def is_ours(folder: Path) -> bool:
+    """Whether optbench has written, or begun to write, results there."""
+    return any((folder / name).exists() for name in (PROVENANCE, _STAGING, _COMMITTED, _RETIRING, _LOCK))
+
+
 def seal(staging: Path, provenance: dict[str, Any]) -> None:
-    files = {p.relative_to(staging).as_posix(): _digest(p) for p in sorted(staging.rglob("*")) if p.is_file()}
+    files = {p.relative_to(staging).as_posix(): file_digest(p) for p in sorted(staging.rglob("*")) if p.is_file()}
     text = json.dumps(provenance | {"files": files}, indent=1, ensure_ascii=False, default=str)
     (staging / PROVENANCE).write_text(text + "\n", encoding="utf-8")
 
@@ -65,8 +70,10 @@ def _locked(folder: Path, notice: Callable[[str], None]) -> Iterator[None]:
         lock.release()
 
 
-def _digest(path: Path) -> str:
-    return xxhash.xxh3_64_hexdigest(path.read_bytes())
+def file_digest(path: Path) -> str:
+    """Line endings do not count, since version control may change them."""
+    content = path.read_bytes()
+    return xxhash.xxh3_64_hexdigest(content.replace(b"\r\n", b"\n") if path.suffix == ".csv" else content)
 
 
 def _manifest(path: Path) -> dict[str, Any] | None:
@@ -103,7 +110,7 @@ def _settle(folder: Path) -> Path | None:
         for name, digest in old["files"].items():
             path = folder / name
             if path.is_file() and path.resolve().is_relative_to(folder.resolve()):
-                if repeats and _digest(path) == digest:
+                if repeats and file_digest(path) == digest:
                     path.unlink()
                 else:
                     _move(path, archive / name)

@@ -1,7 +1,7 @@
 """Open stored results."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from optbench.errors import InputError
 from optbench.results.csv import read_csv
-from optbench.results.folder import PROVENANCE
+from optbench.results.folder import PROVENANCE, file_digest, is_ours
 from optbench.results.tables import FORMAT, TABLES, TEXT_COLUMNS, Influences, Problem, Results
 
 
@@ -27,11 +27,13 @@ def find_results(paths: Iterable[Path]) -> list[Path]:
 
 
 def _holds_results(folder: Path) -> bool:
-    return (folder / PROVENANCE).is_file() or (folder / "metrics.csv").is_file()
+    return is_ours(folder) or (folder / "metrics.csv").is_file()
 
 
 def read_results(folder: Path) -> Results:
     try:
+        if not (folder / PROVENANCE).exists():
+            raise InputError(f"{folder} is unfinished: it has no {PROVENANCE}. Run its config again to complete it.")
         provenance = json.loads((folder / PROVENANCE).read_text(encoding="utf-8"))
         if provenance["format"] > FORMAT:
             raise InputError(
@@ -39,7 +41,7 @@ def read_results(folder: Path) -> Results:
                 "Upgrade optbench to open it."
             )
         names = [name for name in TABLES if name != "folds" or "folds.csv" in provenance["files"]]
-        return Results(
+        results = Results(
             name=provenance["name"],
             problems=[Problem(**problem) for problem in provenance["problems"]],
             config=(folder / "config.yaml").read_text(encoding="utf-8"),
@@ -50,8 +52,28 @@ def read_results(folder: Path) -> Results:
             paths=_read_paths(folder / "paths.npz") if "paths.npz" in provenance["files"] else {},
             **{name: read_csv(folder / f"{name}.csv", TEXT_COLUMNS) for name in names},
         )
+        # Checked after reading, so that a run that replaces the folder meanwhile cannot mix two experiments.
+        for file in (*(f"{name}.csv" for name in names), "influences.npz"):
+            if file_digest(folder / file) != provenance["files"][file]:
+                raise ValueError(f"{file} is not as it was written")
+        return results
     except (OSError, EOFError, BadZipFile, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{folder} is damaged or unfinished ({error}). Run its config again.") from error
+        raise InputError(f"{folder} is damaged ({error}). Run its config again.") from error
+
+
+def read_all(folders: Sequence[Path], notice: Callable[[str], None]) -> list[Results]:
+    """Every folder that opens. The others are named, which is an error only if none is left."""
+    found, faults = [], []
+    for folder in folders:
+        try:
+            found.append(read_results(folder))
+        except InputError as error:
+            faults.append(str(error))
+    if not found:
+        raise InputError("\n".join(faults))
+    for fault in faults:
+        notice(f"Left out: {fault}")
+    return found
 
 
 def _read_paths(path: Path) -> dict[str, np.ndarray]:

@@ -18,7 +18,7 @@ OPTIMUM_COLUMNS = ["problem", "optimum", "lower_bound", "status", "note"]
 TABLES = ("metrics", "curves", "trials", "optima", "references", "folds")
 TEXT_COLUMNS = [
     *("run", "problem", "dataset", "model", "loss", "optimizer", "method"),
-    *("status", "settings", "stage", "edge", "note", "reference"),
+    *("status", "settings", "stage", "edge", "note", "reference", "machine"),
 ]
 
 # (problem, entry, score) -> how much each group of held-out rows moves the entry's mean score.
@@ -30,7 +30,7 @@ def metric_columns(scores: Sequence[str]) -> list[str]:
         *("run", "problem", "dataset", "model", "loss", "optimizer", "lr", "seed", "status"),
         *("epochs", "passes", "seconds", "objective", "optimum", "gap"),
         *_score_columns(scores),
-        *("method", "settings", "trials", "edge", "note"),
+        *("method", "settings", "trials", "edge", "note", "machine"),
     ]
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import xxhash
 
 from optbench.results.csv import csv_text
+from optbench.results.data_stamp import stamped
 from optbench.results.folder import seal
 from optbench.results.tables import TABLES, Results
 
@@ -25,11 +26,11 @@ def write_results(results: Results, staging: Path) -> None:
     )
     if results.paths:
         np.savez(staging / "paths.npz", **results.paths)  # type: ignore[arg-type]
-    (staging / "config.yaml").write_text(results.config, encoding="utf-8")
+    (staging / "config.yaml").write_text(stamped(results.config, results.provenance.get("data", {})), encoding="utf-8")
 
     # A run that merely repeats the last one replaces it. Any other difference sends the last one to history/.
     digests = [problem.digest for problem in results.problems]
-    numbers = results.metrics.drop(columns="seconds").to_numpy().tolist()
+    numbers = results.metrics.drop(columns=["seconds", "machine"]).to_numpy().tolist()
     identity = xxhash.xxh3_128_hexdigest(repr((results.config, digests, numbers)).encode())
     problems = [asdict(problem) for problem in results.problems]
     names = {"name": results.name, "id": uuid4().hex, "identity": identity}

@@ -71,7 +71,7 @@ def test_a_spent_budget_gives_the_best_value_seen(run, monkeypatch):
     certified = run().optima.iloc[0]
     monkeypatch.setattr(solve, "LEAST_WORK", 0)
     monkeypatch.setattr("optbench.experiment.running.PASSES_PER_EPOCH", 1)
-    results = run()
+    results = run("--fresh")
     cut = results.optima.iloc[0]
     assert (cut["status"], cut["optimum"]) == ("best_seen", results.curves["objective"].min())
     assert cut["lower_bound"] < certified["optimum"] < cut["optimum"]

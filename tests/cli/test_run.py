@@ -35,15 +35,35 @@ def test_real_files(run, shared_data, file, accuracy):
     assert results.metrics["test_accuracy"].min() > accuracy
 
 
+@pytest.mark.parametrize(
+    ("file", "loss", "training"),
+    [
+        ("a9a", "logistic", {"epochs": 2}),
+        ("dna.scale", "softmax", {"epochs": 3}),
+        ("news20-multiclass.gz", "softmax", {"epochs": 1, "batch_size": 512}),
+    ],
+)
+def test_every_optimizer_runs_on_real_files(run, shared_data, file, loss, training):
+    model = {"name": "linear_classifier", "l2": 0.1}
+    keys = {"model": model, "loss": loss, "training": training, "tuning": "none", "seeds": 1}
+    metrics = run(dataset=shared_data / "libsvm" / file, optimizer="all", **keys).metrics
+    assert len(metrics) == 37
+    assert "sparse features" in run.last.err
+    unsupported = metrics.query("status == 'unsupported'")
+    assert unsupported["note"].str.contains("needs").all()
+    assert set(unsupported["optimizer"]) <= {"direct_search", "sdca", "newton"}
+    assert (metrics["objective"] < read_results(Path("results/trial")).problems[0].start).sum() > 20
+
+
 def test_results_do_not_depend_on_jobs_or_the_order_of_entries(run):
     one = run("--jobs", 1, optimizer=["sgd", "adam", "gd"])
-    three = run("--jobs", 3, optimizer=["gd", "adam", "sgd"])
+    three = run("--fresh", "--jobs", 3, optimizer=["gd", "adam", "sgd"])
     pd.testing.assert_frame_equal(numbers(one), numbers(three), check_exact=True)
 
 
 def test_stored_config_gives_the_same_numbers(run, cli):
     first = run(optimizer=[{"name": "adam", "beta2": [0.9, 0.99]}, {"name": "sgd", "lr": 1e-3}])
-    assert cli("run", first.folder / "config.yaml", "--out", "again", "--no-plots").status == 0
+    assert cli("run", first.folder / "config.yaml", "--out", "again", "--fresh", "--no-plots").status == 0
     pd.testing.assert_frame_equal(numbers(first), numbers(read_results(Path("again/trial"))), check_exact=True)
 
 

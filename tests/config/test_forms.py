@@ -27,7 +27,7 @@ def test_four_keys_are_enough(load):
     assert (problem.label, problem.loss_label, problem.varied) == ("breast_cancer", "logistic", {})
     assert (problem.model, problem.training) == (ModelSpec("linear_classifier"), Training())
     assert problem.loss == Choice("logistic", (("base", 2.0), ("scale", 1.0)))
-    assert experiment.entries == (Entry("sgd", "sgd"),)
+    assert experiment.entries == (Entry("sgd", "sgd", {"weight_decay": 0}),)
 
 
 def test_lists_multiply_out_into_problems(load):
@@ -54,7 +54,7 @@ def test_files_of_one_name_are_told_apart_by_folder(load):
 def test_a_list_in_an_entry_is_its_search_space(load):
     (entry,) = load("optimizer: {name: momentum, lr: [1e-2, 1.0e3], batch_size: [8, full]}").entries
     assert entry.space == {"lr": (0.01, 1000.0), "batch_size": (8, "full")}
-    assert entry.fixed == {"momentum": 0.9}
+    assert entry.fixed == {"momentum": 0.9, "weight_decay": 0}
 
 
 def test_without_tuning_each_value_is_an_entry(load):
