@@ -9,6 +9,9 @@ import pytest
 
 from optbench.cache import cache_root
 from optbench.cli.app import main
+from optbench.optimizers import OPTIMIZERS
+from optbench.plugins import loading
+from optbench.problem import LOSSES
 from optbench.results.read import read_results
 
 ROOT = Path(__file__).parents[1]
@@ -40,6 +43,22 @@ def own_cache(kernel_cache, caches, monkeypatch):
     root = Path(tempfile.mkdtemp(dir=caches))
     (root / "kernels").symlink_to(kernel_cache, target_is_directory=True)
     monkeypatch.setenv("OPTBENCH_CACHE", str(root))
+
+
+@pytest.fixture(autouse=True)
+def forget_plugins():
+    """Yields a function that leaves the catalogs as a new process has them."""
+    before = [(catalog, dict(catalog)) for catalog in (OPTIMIZERS, LOSSES)]
+
+    def forget():
+        loading._files.clear()
+        loading._load_entry_points.cache_clear()
+        for catalog, items in before:
+            catalog.clear()
+            catalog.update(items)
+
+    yield forget
+    forget()
 
 
 @dataclass

@@ -33,6 +33,7 @@ class Evidence:
     sign: int = 1
     tested: np.ndarray | None = None  # the samples on the scale of the test, if that is another
     resolution: float = 0.0  # means that are closer are equal
+    certain: np.ndarray | None = None  # at [i, j], whether i beats j with no need of a test
 
     @property
     def estimates(self) -> list[Estimate]:
@@ -55,7 +56,7 @@ class Evidence:
         clear = (holm(p) < ALPHA) & agreed & (np.abs(lead) > np.maximum(self.resolution, 1e-14 * np.abs(costs[first])))
         beats = np.zeros((len(costs), len(costs)), bool)
         beats[first, second], beats[second, first] = clear & (lead > 0), clear & (lead < 0)
-        return beats
+        return beats if self.certain is None else beats | self.certain
 
 
 def evidence(entries: Sequence[Entry], metric: str) -> Evidence:
@@ -82,11 +83,16 @@ def evidence_for_rank(pooled: Pool, metric: str) -> Evidence:
     gaps = np.maximum(objectives - pooled.optimum.value, pooled.floor)
     # The best value seen has a gap of 0 by definition, and its logarithm would pose as a huge lead.
     tested = gaps if pooled.optimum.status == "best_seen" else np.log(gaps)
-    return Evidence(objectives, tested=tested, resolution=pooled.floor)
+    # No gap is below 0. So an entry that is at the optimum whatever the seed beats any that stays away from it.
+    least, most = np.fmin.reduce(objectives, axis=1), np.fmax.reduce(objectives, axis=1)
+    repeated = (np.count_nonzero(~np.isnan(objectives), axis=1) > 1) & (pooled.optimum.status != "best_seen")
+    always_there = repeated & (least == most) & (most - pooled.optimum.value <= pooled.floor)
+    certain = np.outer(always_there, repeated & (least - pooled.optimum.value > 10 * pooled.floor))
+    return Evidence(objectives, tested=tested, resolution=pooled.floor, certain=certain)
 
 
 def places(found: Evidence, tiers: Sequence[float] | None = None) -> list[tuple[int, int | None]]:
-    """Each entry's index and rank, the best first: 1 + the number of better entries, or None without a value.
+    """Each entry's index and rank, the best mean first: 1 + the number of better entries, or None without a value.
 
     An entry of a lower tier is better, whatever the test says.
     """
@@ -95,7 +101,7 @@ def places(found: Evidence, tiers: Sequence[float] | None = None) -> list[tuple[
     valued = ~np.isnan(costs)
     better = np.where(tier[:, None] == tier, found.beats, tier[:, None] < tier)
     ranks = 1 + better[valued].sum(axis=0)
-    return [(int(i), int(ranks[i]) if valued[i] else None) for i in np.lexsort((costs, ranks, ~valued))]
+    return [(int(i), int(ranks[i]) if valued[i] else None) for i in np.lexsort((costs, tier, ~valued))]
 
 
 def tier(entry: Entry, start: float) -> float:

@@ -89,13 +89,15 @@ def test_a_file_loads_once_until_it_is_edited_and_cannot_take_anothers_name(cli)
 
 def test_machine_code_is_kept_on_disk_until_the_file_changes(cli, tmp_path):
     script = "from optbench.plugins import load_plugins; load_plugins(['mine.py'])"
-    environment = os.environ | {"OPTBENCH_CACHE": str(tmp_path / "cache"), "NUMBA_DEBUG_CACHE": "1"}
+    environment = os.environ | {"OPTBENCH_CACHE": str(tmp_path / "cache")}
 
     def compiles(code):
         plugin(code)
-        return b"data saved" in subprocess.check_output([sys.executable, "-c", script], env=environment)
+        before = {path: path.stat().st_ino for path in tmp_path.glob("cache/kernels/*/*")}
+        subprocess.check_call([sys.executable, "-c", script], env=environment)
+        return before != {path: path.stat().st_ino for path in tmp_path.glob("cache/kernels/*/*")}
 
-    assert [compiles(code) for code in (RULE, RULE, RULE + "# edited")] == [True, False, True]
+    assert [compiles(code) for code in (RULE, RULE, RULE.replace("w - ", "w - 2 * "))] == [True, False, True]
 
 
 def test_an_installed_entry_point_needs_no_flag(run, tmp_path, monkeypatch, forget_plugins):

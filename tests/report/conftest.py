@@ -1,5 +1,4 @@
-import json
-from dataclasses import asdict
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,8 +9,8 @@ from typer.testing import CliRunner
 from optbench.cli.compare import compare
 from optbench.cli.listing import list_names
 from optbench.cli.plot_losses import plot_losses
-from optbench.results.csv import csv_text
-from optbench.results.tables import CURVE_COLUMNS, FORMAT, OPTIMUM_COLUMNS, TABLES, TRIAL_COLUMNS, Problem, Results
+from optbench.results.tables import CURVE_COLUMNS, FORMAT, OPTIMUM_COLUMNS, TRIAL_COLUMNS, Problem, Results
+from optbench.results.write import write_results
 
 
 def build_results(
@@ -94,13 +93,7 @@ def store(tmp_path, monkeypatch):
     def write(results):
         folder = tmp_path / "results" / results.name
         folder.mkdir(parents=True)
-        for table in TABLES:
-            (folder / f"{table}.csv").write_text(csv_text(getattr(results, table)), encoding="utf-8")
-        (folder / "config.yaml").write_text("")
-        provenance = {"format": FORMAT, "name": results.name, "problems": list(map(asdict, results.problems))}
-        provenance["files"] = [f"{table}.csv" for table in TABLES]
-        np.savez(folder / "influences.npz", keys=np.empty((0, 3), str), starts=[0], values=[])
-        (folder / "provenance.json").write_text(json.dumps(provenance))
+        write_results(replace(results, provenance={"format": FORMAT}), folder)
         return folder
 
     return write

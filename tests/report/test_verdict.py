@@ -36,6 +36,11 @@ def test_the_verdict_claims_what_the_runs_show(make_results, entries, expected):
     assert displays(comparison, wide=False) and all(render(comparison) for render in FORMATS.values())
 
 
+def test_an_entry_that_is_always_at_the_optimum_beats_a_noisy_one_away_from_it(make_results):
+    [ranking] = compare([make_results({"exact": [0.0, 0.0], "sgd": [1e-5, 0.3], "saga": [0.0, 1e-3]})]).rankings
+    assert [(each.entry.label, each.rank) for each in ranking.standings] == [("exact", 1), ("saga", 1), ("sgd", 2)]
+
+
 def test_one_more_right_answer_ties_once_the_rows_count(make_results):
     results = make_results({"sgd": [0.1] * 5, "gd": [0.2] * 5})
     right = {"sgd": np.arange(114) >= 4, "gd": np.arange(114) >= 3}
