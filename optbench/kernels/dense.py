@@ -19,28 +19,42 @@ def prefetch_row(rows: Any, near: Any, far: Any) -> None:
         prefetch(at(x, j))
 
 
+def dot_row(rows: Any, i: Any, w: Any, stride: Any, near: Any) -> Any:
+    x, full, coming = at(rows.values, i * rows.width), rows.width & -4, at(rows.values, near * rows.width)
+    even, odd = load_tail(x, rows.width, rows.bias) * load(w, full), splat(0.0)
+    for j in range(0, full & -8, 8):
+        prefetch(at(coming, j))
+        even += load(x, j) * load(w, j)
+        odd += load(x, j + 4) * load(w, j + 4)
+    prefetch(at(coming, full & -8))
+    prefetch(at(coming, rows.width - 1))
+    if full & 4:
+        odd += load(x, full - 4) * load(w, full - 4)
+    return total(even + odd)
+
+
+def axpy_row(rows: Any, i: Any, amount: Any, w: Any, stride: Any) -> None:
+    x, full, four = at(rows.values, i * rows.width), rows.width & -4, splat(amount)
+    for j in range(0, full, 4):
+        store(w, j, load(w, j) + four * load(x, j))
+    store(w, full, load(w, full) + four * load_tail(x, rows.width, rows.bias))
+
+
+_dot_row, _axpy_row = inlined(dot_row), inlined(axpy_row)
+
+
 def score_row(rows: Any, i: Any, weights: Any, outputs: Any, scores: Any) -> None:
-    x, full = at(rows.values, i * rows.width), rows.width & -4
-    tail = load_tail(x, rows.width, rows.bias)
     for k in range(outputs):
-        w = at(weights, k * (full + 4))
-        even, odd = tail * load(w, full), splat(0.0)
-        for j in range(0, full & -8, 8):
-            even += load(x, j) * load(w, j)
-            odd += load(x, j + 4) * load(w, j + 4)
-        if full & 4:
-            odd += load(x, full - 4) * load(w, full - 4)
-        scores[k] = total(even + odd)
+        scores[k] = _dot_row(rows, i, at(weights, k * ((rows.width & -4) + 4)), 1, i)
 
 
 def add_row(rows: Any, i: Any, amounts: Any, outputs: Any, weights: Any) -> None:
-    x, full = at(rows.values, i * rows.width), rows.width & -4
-    tail = load_tail(x, rows.width, rows.bias)
     for k in range(outputs):
-        w, amount = at(weights, k * (full + 4)), splat(amounts[k])
-        for j in range(0, full, 4):
-            store(w, j, load(w, j) + amount * load(x, j))
-        store(w, full, load(w, full) + amount * tail)
+        _axpy_row(rows, i, amounts[k], at(weights, k * ((rows.width & -4) + 4)), 1)
+
+
+def prefetch_place(rows: Any, far: Any) -> None:
+    pass
 
 
 @inlined

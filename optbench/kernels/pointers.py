@@ -34,7 +34,7 @@ def prefetch(typing: Any, pointer: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        read, keep, data = (cgutils.int32_t(flag) for flag in (0, 0, 1))
+        read, keep, data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
         builder.call(function, [builder.bitcast(args[0], cgutils.voidptr_t), read, keep, data])
 
     return types.void(pointer), build
@@ -45,11 +45,25 @@ def call(typing: Any, address: Any, arguments: Any) -> Any:
     """Call the C function at `address` with a tuple of arguments of exactly its types."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        values = cgutils.unpack_tuple(builder, args[1])
-        kind = ir.FunctionType(ir.VoidType(), [value.type for value in values])
-        builder.call(builder.inttoptr(args[0], kind.as_pointer()), values)
+        _call(builder, ir.VoidType(), *args)
 
     return types.void(address, arguments), build
+
+
+@primitive
+def evaluate(typing: Any, address: Any, arguments: Any) -> Any:
+    """The same, for a function that returns a double."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _call(builder, ir.DoubleType(), *args)
+
+    return types.float64(address, arguments), build
+
+
+def _call(builder: Any, result: Any, address: Any, arguments: Any) -> Any:
+    values = cgutils.unpack_tuple(builder, arguments)
+    kind = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(builder.inttoptr(address, kind.as_pointer()), values)
 
 
 @primitive

@@ -72,6 +72,12 @@ def _by_storage(name: str) -> Any:
 
 # (rows, near, far): start to load row `near`, and whatever it takes to find row `far`.
 prefetch_row = _by_storage("prefetch_row")
+# (rows, far): only the second of those.
+prefetch_place = _by_storage("prefetch_place")
+# (rows, i, w, 1, near) -> xᵢ·w, for a model of one output. It starts to load row `near` as it goes.
+dot_row = _by_storage("dot_row")
+# (rows, i, amount, w, 1): w += amount·xᵢ.
+axpy_row = _by_storage("axpy_row")
 # (rows, i, weights, outputs, scores): scores[k] = xᵢ·wₖ, in one lane.
 score_row = _by_storage("score_row")
 # (rows, i, amounts, outputs, weights): wₖ += amounts[k]·xᵢ, in one lane.

@@ -25,6 +25,42 @@ def _four_places(columns: Any, p: Any, outputs: Any) -> Any:
     return columns[p] * outputs, columns[p + 1] * outputs, columns[p + 2] * outputs, columns[p + 3] * outputs
 
 
+def prefetch_place(rows: Any, far: Any) -> None:
+    prefetch(at(rows.starts, far))
+
+
+def dot_row(rows: Any, i: Any, w: Any, stride: Any, near: Any) -> Any:
+    span, coming = at(rows.starts, i), at(rows.starts, near)
+    x, columns, size = at(rows.values, span[0]), at(rows.columns, span[0]), span[1] - span[0]
+    sums, ahead = splat(0.0), coming[0]
+    for p in range(0, size & -4, 4):
+        prefetch(at(rows.values, ahead + p))
+        prefetch(at(rows.columns, ahead + p))
+        a, b, c, d = _four_places(columns, p, stride)
+        sums += load(x, p) * join(w[a], w[b], w[c], w[d])
+    for p in range(ahead + (size & -4), coming[1] + 7, 8):
+        prefetch(at(rows.values, p))
+        prefetch(at(rows.columns, p))
+    rest = rows.bias * w[rows.width * stride]
+    for p in range(size & -4, size):
+        rest += x[p] * w[columns[p] * stride]
+    return total(sums) + rest
+
+
+def axpy_row(rows: Any, i: Any, amount: Any, w: Any, stride: Any) -> None:
+    span = at(rows.starts, i)
+    x, columns, size = at(rows.values, span[0]), at(rows.columns, span[0]), span[1] - span[0]
+    for p in range(0, size & -4, 4):
+        a, b, c, d = _four_places(columns, p, stride)
+        w[a], w[b], w[c], w[d] = parts(join(w[a], w[b], w[c], w[d]) + splat(amount) * load(x, p))
+    for p in range(size & -4, size):
+        w[columns[p] * stride] += amount * x[p]
+    w[rows.width * stride] += amount * rows.bias
+
+
+_dot_row, _axpy_row = inlined(dot_row), inlined(axpy_row)
+
+
 def score_row(rows: Any, i: Any, weights: Any, outputs: Any, scores: Any) -> None:
     span = at(rows.starts, i)
     x, columns, size = at(rows.values, span[0]), at(rows.columns, span[0]), span[1] - span[0]
@@ -35,15 +71,7 @@ def score_row(rows: Any, i: Any, weights: Any, outputs: Any, scores: Any) -> Non
             even, odd = odd, even + splat(x[p]) * load(w, columns[p] * outputs)
         store(scores, k, even + odd)
     for k in range(outputs & -4, outputs):
-        w = at(weights, k)
-        sums = splat(0.0)
-        for p in range(0, size & -4, 4):
-            a, b, c, d = _four_places(columns, p, outputs)
-            sums += load(x, p) * join(w[a], w[b], w[c], w[d])
-        rest = rows.bias * w[rows.width * outputs]
-        for p in range(size & -4, size):
-            rest += x[p] * w[columns[p] * outputs]
-        scores[k] = total(sums) + rest
+        scores[k] = _dot_row(rows, i, at(weights, k), outputs, i)
 
 
 def add_row(rows: Any, i: Any, amounts: Any, outputs: Any, weights: Any) -> None:
@@ -56,14 +84,8 @@ def add_row(rows: Any, i: Any, amounts: Any, outputs: Any, weights: Any) -> None
             store(w, j, load(w, j) + splat(x[p]) * four)
         store(w, rows.width * outputs, load(w, rows.width * outputs) + splat(rows.bias) * four)
     for k in range(outputs & -4, outputs):
-        w, amount = at(weights, k), amounts[k]
-        if amount != 0:
-            for p in range(0, size & -4, 4):
-                a, b, c, d = _four_places(columns, p, outputs)
-                w[a], w[b], w[c], w[d] = parts(join(w[a], w[b], w[c], w[d]) + splat(amount) * load(x, p))
-            for p in range(size & -4, size):
-                w[columns[p] * outputs] += amount * x[p]
-            w[rows.width * outputs] += amount * rows.bias
+        if amounts[k] != 0:
+            _axpy_row(rows, i, amounts[k], at(weights, k), outputs)
 
 
 _score_row, _add_row = inlined(score_row), inlined(add_row)

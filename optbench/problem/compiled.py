@@ -42,6 +42,10 @@ def apply(scores, targets, out, size, outputs, constants):
             rise = formula(f + step, y, *own)[1] - formula(f - step, y, *own)[1]
             out[i] = factor * max(rise / (2 * step), {least})
 """
+_LONE_SLOPE = """
+def apply(score, target, constants):
+    return constants[0] * formula(score, target, *({own}))[1]
+"""
 _JOINT = """
 def apply(scores, targets, out, size, outputs, constants):
     shape, factor = (size // outputs, outputs), constants[0]
@@ -56,8 +60,10 @@ def _own_parameters(loss: Loss) -> list[str]:
 
 
 @cache
-def _compile(loss: Loss, order: int, _revision: str) -> Any:
+def _compile(loss: Loss, order: int | None, _revision: str) -> Any:
     own = "".join(f"constants[{i + 1}], " for i in range(len(_own_parameters(loss))))
+    if order is None:
+        return callback(_LONE_SLOPE.format(own=own), types.float64(types.float64, types.float64, DOUBLES), loss.function)
     loop = _JOINT if loss.kind == "joint" else _CURVATURE_LOOP if order == CURVATURE else _LOOP
     source = loop.format(own=own, order=order, least=0.0 if loss.convex else -1e308)
     return callback(source, _SIGNATURE, loss.function, carray=carray)
@@ -74,6 +80,10 @@ class CompiledLoss:
     def address(self, order: int) -> int:
         """Of a C function (scores, targets, out, size, outputs, constants), for kernels to call."""
         return int(_compile(self.declared, order, self._revision).address)
+
+    def lone_slope_address(self) -> int:
+        """Of a C function (score, target, constants) -> slope."""
+        return int(_compile(self.declared, None, self._revision).address)
 
     def values(self, scores: np.ndarray, targets: ArrayLike) -> np.ndarray:
         return self._apply(VALUE, scores, targets)

@@ -10,18 +10,30 @@ from typing import Any
 import numpy as np
 
 from optbench.kernels.cache import inlined, kernel
-from optbench.kernels.pointers import at, call, copy, is_set, prefetch
-from optbench.kernels.rows import add_row, allocate, as_matrices, prefetch_row, scale_output, score_row
+from optbench.kernels.pointers import at, call, copy, evaluate, is_set, prefetch
+from optbench.kernels.rows import add_row, allocate, as_matrices, axpy_row, dot_row, prefetch_place, prefetch_row, scale_output, score_row
 from optbench.problem.compiled import SLOPE
 from optbench.problem.objective import Objective
 
 
+_SMALLEST_SCALE = 1e-60  # past this, it is multiplied into the vector
+
+
 @inlined
-def _steps(data: Any, loss: Any, lanes: Any, scratch: Any, steps: Any, batch_size: int, columns: int) -> None:
+def _keep(lanes: Any, snapshot: Any) -> Any:
+    vectors, scales, intercepts, _, snapshots = lanes
+    copy(snapshot, at(scales, 0), len(scales))
+    copy(at(snapshot, len(scales)), at(intercepts, 0), len(scales))
+    copy(at(snapshot, 2 * len(scales)), at(vectors, 0), vectors.size)
+    return at(snapshot, snapshots.shape[1])
+
+
+@kernel
+def _run(data: Any, loss: Any, lanes: Any, scratch: Any, steps: Any) -> None:
     rows, targets, row_weights, l2, bias = data
     slopes_of, loss_constants = loss
-    order, kept, _, _, factors, stop, n = steps  # n: the rows of an epoch, or of a piece of one
-    outputs = targets.shape[1]
+    order, kept, batch_size, _, factors, stop, n = steps  # n: the rows of an epoch, or of a piece of one
+    outputs, columns = targets.shape[1], len(lanes[1])
     w, scales, intercepts, rates = at(lanes[0], 0), at(lanes[1], 0), at(lanes[2], 0), at(lanes[3], 0)
     room = batch_size * columns
     scores, labels, slopes = at(scratch, 0), at(scratch, room), at(scratch, 2 * room)
@@ -31,7 +43,7 @@ def _steps(data: Any, loss: Any, lanes: Any, scratch: Any, steps: Any, batch_siz
         for start in range(0, n, batch_size):
             if is_set(stop):
                 return
-            batch, count = at(order, epoch * n + start), 1 if batch_size == 1 else min(batch_size, n - start)
+            batch, count = at(order, epoch * n + start), min(batch_size, n - start)
             for r in range(count):
                 prefetch_row(rows, batch[r + 6], batch[r + 12])
                 prefetch(at(targets, batch[r + 6] * outputs))
@@ -45,7 +57,7 @@ def _steps(data: Any, loss: Any, lanes: Any, scratch: Any, steps: Any, batch_siz
 
             for c in range(columns):
                 scales[c] *= 1 - rates[c] * factor[0] * at(l2, 0)[c]
-                if abs(scales[c]) < 1e-60 or abs(scales[c]) > 1e60:
+                if abs(scales[c]) < _SMALLEST_SCALE or abs(scales[c]) > 1 / _SMALLEST_SCALE:
                     scale_output(rows, w, columns, c, scales[c])
                     scales[c] = 1.0
             for r in range(count):
@@ -57,20 +69,39 @@ def _steps(data: Any, loss: Any, lanes: Any, scratch: Any, steps: Any, batch_siz
                 add_row(rows, batch[r], amounts, columns, w)
             factor = at(factor, 1)
         if kept[epoch]:
-            copy(snapshot, scales, columns)
-            copy(at(snapshot, columns), intercepts, columns)
-            copy(at(snapshot, 2 * columns), w, lanes[0].size)
-            snapshot = at(snapshot, lanes[4].shape[1])
+            snapshot = _keep(lanes, snapshot)
 
 
 @kernel
-def _run(data: Any, loss: Any, lanes: Any, scratch: Any, steps: Any) -> None:
-    batch_size, columns = steps[2], len(lanes[1])
-    if batch_size == 1 and columns == 1:
-        # With these as constants the inner loops vanish, which matters when a step takes 30 ns.
-        _steps(data, loss, lanes, scratch, steps, np.intp(1), np.intp(1))
-    else:
-        _steps(data, loss, lanes, scratch, steps, batch_size, columns)
+def _run_single(data: Any, loss: Any, lanes: Any, steps: Any) -> None:
+    """The same for one row and one output at a time. A step then takes some 20 ns, so it stays in registers."""
+    rows, targets, row_weights, l2, bias = data
+    order, kept, _, _, factors, stop, n = steps
+    w, scale, intercept, snapshot = at(lanes[0], 0), lanes[1][0], lanes[2][0], at(lanes[4], 0)
+    y, factor, row, lr, penalty = at(targets, 0), at(factors, 0), at(order, 0), lanes[3][0], l2[0]
+    ahead = 2 if rows.values.size > 200 * len(targets) else 6
+    for epoch in range(len(kept)):
+        for _ in range(n):
+            if is_set(stop):
+                return
+            prefetch_place(rows, row[2 * ahead])
+            prefetch(at(y, row[ahead]))
+            score = dot_row(rows, row[0], w, 1, row[ahead]) * scale + intercept
+            rate = lr * factor[0]
+            scale *= 1 - rate * penalty
+            if abs(scale) < _SMALLEST_SCALE or abs(scale) > 1 / _SMALLEST_SCALE:
+                scale_output(rows, w, 1, 0, scale)
+                scale = 1.0
+            rate *= -at(row_weights, 0)[row[0]] if row_weights.size else -1.0
+            step = rate / scale
+            slope = evaluate(loss[0], (score, y[row[0]], at(loss[1], 0)))
+            if slope != 0:
+                intercept += slope * (rate * bias)
+                axpy_row(rows, row[0], slope * step, w, 1)
+            row, factor = at(row, 1), at(factor, 1)
+        lanes[1][0], lanes[2][0] = scale, intercept
+        if kept[epoch]:
+            snapshot = _keep(lanes, snapshot)
 
 
 class PlainLoop:
@@ -90,13 +121,17 @@ class PlainLoop:
             np.repeat(np.array(l2, np.float64), self._outputs),
             float(objective.intercept),
         )
-        self._loss = (objective.loss.address(SLOPE), objective.loss.constants)
+        self._loss = objective.loss
 
     def run(self, steps: tuple[Any, ...]) -> np.ndarray:
         count, columns = np.count_nonzero(steps[1]), len(self._scales)
         snapshots = np.zeros((count, 2 * columns + self._vectors.size))
         lanes = (self._vectors, self._scales, self._intercepts, self.rates.repeat(self._outputs), snapshots)
-        _run(self._data, self._loss, lanes, np.empty(3 * steps[2] * columns), steps)
+        if steps[2] == columns == 1:
+            _run_single(self._data, (self._loss.lone_slope_address(), self._loss.constants), lanes, steps)
+        else:
+            loss = (self._loss.address(SLOPE), self._loss.constants)
+            _run(self._data, loss, lanes, np.empty(3 * steps[2] * columns), steps)
 
         scales, intercepts, vectors = np.split(snapshots, [columns, 2 * columns], axis=1)
         with np.errstate(all="ignore"):
