@@ -1,41 +1,29 @@
-"""Time SGD at batch 1 beside scikit-learn's SGDClassifier: the same epochs, one thread, float64."""
+"""Run the benchmarks, and print their tables as Markdown.
 
-import time
+Each module here that has `SECTIONS` maps names to functions of (shape names, seed).
+"""
 
-import numpy as np
-from sklearn.linear_model import SGDClassifier
-from threadpoolctl import threadpool_limits
+import argparse
+import secrets
+import warnings
+from importlib import import_module
+from pkgutil import iter_modules
 
-from benchmarks.shapes import SHAPES, signal
-from optbench.optimizers import OPTIMIZERS
-from optbench.problem.compiled import CompiledLoss
-from optbench.problem.objective import Objective, Sample
-from optbench.training.driver import train
-from optbench.training.settings import Training
+import benchmarks
+from benchmarks import shapes
 
-LR, L2 = 0.05, 1e-5
+modules = [import_module(f"benchmarks.{each.name}") for each in iter_modules(benchmarks.__path__) if each.name != "__main__"]
+SECTIONS = {name: main for module in modules for name, main in getattr(module, "SECTIONS", {}).items()}
 
+parser = argparse.ArgumentParser("python -m benchmarks", description="Time optbench beside its peers.")
+parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"default: all of {', '.join(SECTIONS)}")
+parser.add_argument("--shapes", nargs="+", choices=shapes.NAMES, default=shapes.NAMES)
+parser.add_argument("--seed", type=int, default=secrets.randbelow(10_000), help="of the fresh shapes; default: a new one")
+arguments = parser.parse_args()
+if unknown := set(arguments.sections) - set(SECTIONS):
+    parser.error(f"unknown section {unknown.pop()}; choose from {', '.join(SECTIONS)}")
 
-def race(name):
-    X = SHAPES[name]()
-    y = np.sign(signal(X))
-    epochs = max(5, 500_000 // len(y))
-    objective = Objective(Sample(X, y), CompiledLoss("logistic", {"base": np.e}), L2)
-    peer = SGDClassifier("log_loss", alpha=L2, learning_rate="constant", eta0=LR, max_iter=epochs, tol=None)
-    ours, theirs = [], []
-    for seed in range(4):
-        [trace] = train(objective, OPTIMIZERS["sgd"], [{"lr": LR}], Training(epochs, 1), seed)
-        ours.append(trace.last_seconds)
-        started = time.thread_time()
-        peer.fit(X, y.ravel())
-        theirs.append(time.thread_time() - started)
-    reached = objective.value(np.c_[peer.coef_, peer.intercept_])
-    print(
-        f"{name:8} optbench {min(ours):.3f} s, scikit-learn {min(theirs):.3f} s: {min(theirs) / min(ours):.1f}x"
-        f"   objectives {trace.objective[-1]:.4f} and {reached:.4f}"
-    )
-
-
-with threadpool_limits(1):
-    for shape in SHAPES:
-        race(shape)
+warnings.simplefilter("ignore")  # peers warn that a fixed number of epochs did not converge
+print(f"Fresh shapes are drawn from seed {arguments.seed}.")
+for section in arguments.sections or SECTIONS:
+    SECTIONS[section](arguments.shapes, arguments.seed)
