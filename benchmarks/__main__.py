@@ -12,13 +12,17 @@ from pkgutil import iter_modules
 import benchmarks
 from benchmarks import shapes
 
-modules = [import_module(f"benchmarks.{each.name}") for each in iter_modules(benchmarks.__path__) if each.name != "__main__"]
+modules = [
+    import_module(f"benchmarks.{each.name}") for each in iter_modules(benchmarks.__path__) if each.name != "__main__"
+]
 SECTIONS = {name: main for module in modules for name, main in getattr(module, "SECTIONS", {}).items()}
 
 parser = argparse.ArgumentParser("python -m benchmarks", description="Time optbench beside its peers.")
 parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"default: all of {', '.join(SECTIONS)}")
 parser.add_argument("--shapes", nargs="+", choices=shapes.NAMES, default=shapes.NAMES)
-parser.add_argument("--seed", type=int, default=secrets.randbelow(10_000), help="of the fresh shapes; default: a new one")
+parser.add_argument(
+    "--seed", type=int, default=secrets.randbelow(10_000), help="of the fresh shapes; default: a new one"
+)
 arguments = parser.parse_args()
 if unknown := set(arguments.sections) - set(SECTIONS):
     parser.error(f"unknown section {unknown.pop()}; choose from {', '.join(SECTIONS)}")

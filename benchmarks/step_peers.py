@@ -58,7 +58,9 @@ def _jax():
 def _batches(rows, batch_size, epochs):
     """Drawn beforehand, and without the short last batch: both to the peer's advantage."""
     rng = np.random.default_rng(0)
-    return np.concatenate([rng.permutation(rows)[: rows // batch_size * batch_size] for _ in range(epochs)]).reshape(-1, batch_size)
+    return np.concatenate([rng.permutation(rows)[: rows // batch_size * batch_size] for _ in range(epochs)]).reshape(
+        -1, batch_size
+    )
 
 
 def _padded(X):
@@ -115,7 +117,11 @@ def torch_optim(objective, rule, rate, batch_size, epochs):
     torch.set_num_threads(1)
     X, y, (outputs, width) = objective.train.X, objective.train.targets, objective.shape
     batches = _batches(X.shape[0], batch_size, epochs)
-    make = {"momentum": partial(torch.optim.SGD, momentum=0.9), "adagrad": torch.optim.Adagrad, "adam": torch.optim.Adam}
+    make = {
+        "momentum": partial(torch.optim.SGD, momentum=0.9),
+        "adagrad": torch.optim.Adagrad,
+        "adam": torch.optim.Adam,
+    }
     X = X.toarray() if isinstance(X, csr_array) and width < 400 else X
 
     def train():

@@ -63,7 +63,9 @@ def _own_parameters(loss: Loss) -> list[str]:
 def _compile(loss: Loss, order: int | None, _revision: str) -> Any:
     own = "".join(f"constants[{i + 1}], " for i in range(len(_own_parameters(loss))))
     if order is None:
-        return callback(_LONE_SLOPE.format(own=own), types.float64(types.float64, types.float64, DOUBLES), loss.function)
+        return callback(
+            _LONE_SLOPE.format(own=own), types.float64(types.float64, types.float64, DOUBLES), loss.function
+        )
     loop = _JOINT if loss.kind == "joint" else _CURVATURE_LOOP if order == CURVATURE else _LOOP
     source = loop.format(own=own, order=order, least=0.0 if loss.convex else -1e308)
     return callback(source, _SIGNATURE, loss.function, carray=carray)

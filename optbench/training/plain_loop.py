@@ -11,10 +11,19 @@ import numpy as np
 
 from optbench.kernels.cache import inlined, kernel
 from optbench.kernels.pointers import at, call, copy, evaluate, is_set, prefetch
-from optbench.kernels.rows import add_row, allocate, as_matrices, axpy_row, dot_row, prefetch_place, prefetch_row, scale_output, score_row
+from optbench.kernels.rows import (
+    add_row,
+    allocate,
+    as_matrices,
+    axpy_row,
+    dot_row,
+    prefetch_place,
+    prefetch_row,
+    scale_output,
+    score_row,
+)
 from optbench.problem.compiled import SLOPE
 from optbench.problem.objective import Objective
-
 
 _SMALLEST_SCALE = 1e-60  # past this, it is multiplied into the vector
 
