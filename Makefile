@@ -15,7 +15,7 @@ lint: $(VENV)/.has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: $(VENV)/.has-base
+bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks
 
 gallery: $(VENV)/.has-base
