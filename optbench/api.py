@@ -51,6 +51,7 @@ def run(
     *overrides: str,
     out: str | PathLike[str] | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     fresh: bool = False,
     plots: bool = True,
     plugins: Sequence[str | PathLike[str]] = (),
@@ -59,6 +60,7 @@ def run(
 
     `config` is a YAML file, or a dict whose `dataset` may be `(X, y)` or `{"X": X, "y": y, ...}`. An override
     looks like "training.epochs=5". Results, with figures if `plots`, are written only if `out` names their root.
+    With a `scheduler`, such as "tcp://HOST:8786", the work is done on that Dask cluster.
     """
     if not isinstance(config, str | PathLike | Mapping):
         raise InputError(f"the config must be a path or a dict, not {type(config).__name__}.")
@@ -70,7 +72,7 @@ def run(
     root = None if out is None else Path(out).expanduser()
     experiment = load_experiment(config if isinstance(config, Mapping) else Path(config), overrides, root)
 
-    notices, models, workers = _Notices(), dict[str, Model](), WorkerPool(jobs, fresh)
+    notices, models, workers = _Notices(), dict[str, Model](), WorkerPool(jobs, fresh, scheduler)
     if root is None:
         outcome = _compute(plan(experiment, notices), workers, notices, models.__setitem__)
     else:

@@ -14,6 +14,9 @@ def run(
     ] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The results root.")] = Path("results"),
     jobs: Annotated[int | None, typer.Option(min=1, metavar="N", help="Threads. Default: all cores.")] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on a Dask cluster, such as tcp://HOST:8786.")
+    ] = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Recompute work that earlier runs finished.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check config and data, and print the plan.")] = False,
     no_plots: Annotated[bool, typer.Option("--no-plots", help="Skip the figures.")] = False,
@@ -45,7 +48,7 @@ def run(
 
     try:
         with ProgressBar() as progress:
-            outcome = run_and_store(experiment, out, WorkerPool(jobs, fresh), not no_plots, progress)
+            outcome = run_and_store(experiment, out, WorkerPool(jobs, fresh, scheduler), not no_plots, progress)
     except KeyboardInterrupt:
         err.print(f"Stopped. Finished work is kept: run the same command{' without --fresh' * fresh} to go on.")
         os._exit(130)  # an ordinary exit would wait for every thread

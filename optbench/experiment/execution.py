@@ -3,12 +3,12 @@
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any, Generic, Protocol, TypeVar
 
 from optbench.experiment.observer import Observer
 from optbench.experiment.units import Failure, Unit
-from optbench.experiment.workers import Workers
+from optbench.experiment.workers import Workers, WorkersUnusable
 
 
 class Plan(Protocol):
@@ -39,6 +39,7 @@ def execute(plans: Sequence[P], workers: Workers, observer: Observer) -> Iterato
     """Yield each plan as it finishes. Only a few are under way at once, so memory does not grow with a sweep."""
     waiting, finished = iter(plans), SimpleQueue[tuple[_Underway[P], Unit, Any]]()
     total, done, underway = sum(plan.effort for plan in plans), 0.0, 0
+    quiet = 0  # seconds since a unit finished
 
     def report(task: _Underway[P], unit: Unit, future: Any) -> None:
         finished.put((task, unit, future))
@@ -66,8 +67,16 @@ def execute(plans: Sequence[P], workers: Workers, observer: Observer) -> Iterato
         if not underway:
             return
 
-        task, unit, future = finished.get()
-        if error := future.exception():
+        try:
+            task, unit, future = finished.get(timeout=1)
+        except Empty:
+            quiet += 1
+            observer.progress(done / total, f"{quiet} s into this step")
+            continue
+        quiet = 0
+        if isinstance(error := future.exception(), WorkersUnusable):
+            raise error
+        if error:
             task.results[unit] = Failure(f"{type(error).__name__}: {error}")
             observer.notice(f"{task.plan.title} failed: {task.results[unit].reason}")
         else:

@@ -1,23 +1,35 @@
 """Where units are performed: threads of this process, which share one copy of the data."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import lru_cache
+from functools import _lru_cache_wrapper, lru_cache
 from typing import Any, Protocol, Self
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from optbench.data.dataset import Dataset
+from optbench.errors import InputError
 from optbench.experiment.posing import Posed
 from optbench.experiment.units import Unit
 
 
 class Workers(Protocol):
-    slots: int  # how many units can run at once
+    @property
+    def slots(self) -> int:
+        """How many units can run at once. It may change during a run."""
 
     def submit(self, unit: Unit) -> Future[Any]: ...
+
+
+class WorkersUnusable(InputError):
+    """It ends the run, where any other error costs only its unit."""
+
+
+def poser(dataset: Callable[[str], Dataset], threads: int) -> "_lru_cache_wrapper[Posed]":
+    """Poses problems on the data with their digest, and keeps those that the threads are likely to be on."""
+    return lru_cache(4 * threads)(lambda key: Posed(key, dataset(key.dataset_digest)))
 
 
 def usable_cores() -> int:
@@ -27,7 +39,7 @@ def usable_cores() -> int:
 class Threads:
     def __init__(self, datasets: Mapping[str, Dataset], jobs: int) -> None:
         self.slots = jobs
-        self._pose = lru_cache(4 * jobs)(lambda key: Posed(key, datasets[key.dataset_digest]))
+        self._pose = poser(datasets.__getitem__, jobs)
         self._stop = np.zeros(1, np.uint8)
         self._pool = ThreadPoolExecutor(jobs)
 

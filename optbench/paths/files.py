@@ -9,7 +9,7 @@ import matplotlib.style
 from optbench.errors import InputError
 from optbench.experiment.observer import Observer
 from optbench.experiment.planning import Layout
-from optbench.experiment.workers import Threads
+from optbench.experiment.pool import WorkerPool
 from optbench.paths.animation import save_animation
 from optbench.paths.picture import Picture
 from optbench.paths.scene import Scene
@@ -32,7 +32,7 @@ def write_paths(layout: Layout, folder: Path, format: str, animate: bool, jobs: 
     sound = True
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with Threads(layout.datasets, jobs) as workers:
+        with WorkerPool(jobs).start(layout.datasets, observer) as workers:
             for number, label in enumerate(layout.posed, 1):
                 traced = trace_problem(layout, label, workers, observer)
                 for entry, failure in traced.absent.items():

@@ -13,7 +13,7 @@ from optbench.experiment.planning import Layout
 from optbench.experiment.posing import Posed, ProblemKey
 from optbench.experiment.reference import PASSES_PER_EPOCH, Certification, Certify, References
 from optbench.experiment.units import Failure, Run
-from optbench.experiment.workers import Threads
+from optbench.experiment.workers import Workers
 from optbench.optimizers import OPTIMIZERS
 from optbench.optimum.solve import Optimum
 from optbench.report.charts import Style
@@ -89,7 +89,7 @@ class _FollowedContest(Contest):
         return cast(Run, _FollowedRun(super().run_on(problem, rows, seed), self.points))
 
 
-def trace_problem(layout: Layout, label: str, workers: Threads, observer: Observer) -> Traced:
+def trace_problem(layout: Layout, label: str, workers: Workers, observer: Observer) -> Traced:
     posed, own = layout.posed[label], [contest for contest in layout.contests if contest.problem.label == label]
     points = int(np.clip(_STORED_WEIGHTS // (len(own) * np.prod(posed.objective.shape)), FEWEST_POINTS, MOST_POINTS))
     contests = [_FollowedContest(**vars(replace(each, seeds=each.seeds[:1], folds=())), points=points) for each in own]

@@ -1,0 +1,1 @@
+"""Perform units on a Dask cluster. Nothing imports this unless a scheduler is named."""
