@@ -1,49 +1,44 @@
-"""Time `load_dataset` on a clean CSV beside a bare `pandas.read_csv`. Ours also splits, scales and hashes."""
+"""Time `load_dataset` on a clean CSV beside a bare `pandas.read_csv`. Ours also splits, scales, hashes and stores."""
 
+import os
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.race import timed
 from optbench.data.load import load_dataset
 from optbench.data.spec import DatasetSpec
 
 FEATURES = 50
+TARGET = 1.5
 
 
-def write_table(path: Path, rows: int) -> None:
-    X = np.random.default_rng(0).standard_normal((rows, FEATURES))
-    names = ",".join([*(f"x{index}" for index in range(FEATURES)), "y"])
-    np.savetxt(path, np.c_[X, X[:, 0] > 0], ["%.6f"] * FEATURES + ["%d"], ",", header=names, comments="")
+def write_table(path, X, y):
+    names = ",".join([*(f"x{index}" for index in range(X.shape[1])), "y"])
+    np.savetxt(path, np.c_[X, y], ["%.6f"] * X.shape[1] + ["%d"], ",", header=names, comments="")
 
 
-def seconds(work: Callable[[], object]) -> tuple[float, float]:
-    """By the clock, and summed over all threads."""
-    wall, processor = time.perf_counter(), time.process_time()
-    work()
-    return time.perf_counter() - wall, time.process_time() - processor
+def one_round(path):
+    """Seconds with an empty cache, with a filled one, and for pandas."""
+    spec = DatasetSpec(path=path)
+    with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, OPTBENCH_CACHE=cache):
+        cold, warm = (timed(lambda: load_dataset(spec, "classification", True))[0] for _ in range(2))
+    return cold, warm, timed(lambda: pd.read_csv(path))[0]
 
 
-def race(path: Path, rows: int) -> None:
-    write_table(path, rows)
-    spec = DatasetSpec.model_validate({"path": path})
-    entrants = [lambda: load_dataset(spec, "classification", True), lambda: pd.read_csv(path)]
-    ours, theirs = np.min([[seconds(entrant) for entrant in entrants] for _ in range(3)], axis=0)
-    wall, processor = ours / theirs
-    print(
-        f"{rows:>7,} x {FEATURES}: optbench {ours[0]:.3f} s, pandas {theirs[0]:.3f} s: "
-        f"{wall:.2f}x the time, {processor:.2f}x the processor time"
-    )
+def reading(shapes, seed):
+    print(f"\n### Reading a CSV\n\n| table | pandas | first time | ratio (at most {TARGET}x) | from the cache |")
+    print("|---|--:|--:|--:|--:|")
+    for rows in (2_000, 200_000):
+        X = np.random.default_rng(seed).standard_normal((rows, FEATURES))
+        with tempfile.TemporaryDirectory() as folder:
+            write_table(path := Path(folder, "clean.csv"), X, X[:, 0] > 0)
+            cold, warm, theirs = np.min([one_round(path) for _ in range(4)], axis=0)
+        ratio = f"{cold / theirs:.2f}x {'met' if cold <= TARGET * theirs else 'MISSED'}"
+        print(f"| {rows:,} × {FEATURES} | {theirs:.3f} s | {cold:.3f} s | {ratio} | {warm:.3f} s |", flush=True)
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        for rows in (2_000, 200_000):
-            race(Path(folder) / "clean.csv", rows)
-
-
-if __name__ == "__main__":
-    main()
+SECTIONS = {"reading": reading}

@@ -4,6 +4,7 @@ It holds *shelves*, `<kind>/<name>/`. When it outgrows its limit, the least rece
 """
 
 import os
+import re
 import shutil
 import time
 from collections.abc import Iterator
@@ -40,6 +41,9 @@ def shelf(kind: str, name: str) -> Path:
     """Its path, which need not exist yet. Asking for it counts as using it."""
     path = cache_root() / kind / name
     with suppress(OSError):
+        if not path.parent.exists():
+            for folder in (cache_root(), path.parent):
+                folder.mkdir(0o700, parents=True, exist_ok=True)  # private, since it holds the user's data
         os.utime(path)
     return path
 
@@ -70,11 +74,16 @@ def prune(written: float) -> None:
         if marker.exists() and time.time() - marker.stat().st_mtime < _SWEEP_SECONDS and written < limit / 1000:
             return
         marker.touch()
-        shelves = [path for kind in KINDS for path in (cache_root() / kind).glob("*") if path.is_dir()]
+        shelves = [path for kind in KINDS for path in (cache_root() / kind).glob("*") if _is_shelf(path)]
         for path in sorted(shelves, key=lambda path: -path.stat().st_mtime):
             limit -= sum(file.stat().st_size for file in path.rglob("*"))
             if limit < 0 and time.time() - path.stat().st_mtime > _SAFE_SECONDS:
                 shutil.rmtree(path, ignore_errors=True)
+
+
+def _is_shelf(path: Path) -> bool:
+    """Its name ends in a hash. OPTBENCH_CACHE may name a folder in which the user has a `data` of their own."""
+    return bool(re.search(r"(^|-)[0-9a-f]{16,}$", path.name)) and path.is_dir()
 
 
 def remember(path: Path, payload: bytes) -> None:

@@ -1,29 +1,29 @@
 """The stages in order: source, typed rows, split, preparation fitted on the training rows, transform."""
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 import xxhash
 
+from optbench.cache import code_digest, shelf
 from optbench.data import synthetic
 from optbench.data.builtin import DATASETS
 from optbench.data.classes import as_labels, class_indices, find_classes, refuse_amounts
 from optbench.data.constructions import CONSTRUCTIONS
-from optbench.data.dataset import Dataset, Part, Task
+from optbench.data.dataset import Dataset, Part, Task, digest_of
 from optbench.data.in_memory import InMemory
 from optbench.data.memory import require_room
 from optbench.data.preparation import Preparation
 from optbench.data.readers import read_files
 from optbench.data.readers.bundled import BUNDLED
 from optbench.data.readers.file import File
-from optbench.data.readers.openml import read_openml
 from optbench.data.rows import Rows, missing_cells
 from optbench.data.selection import matches, select_features
-from optbench.data.spec import LAYOUT_KEYS, DatasetSpec
+from optbench.data.spec import LAYOUT_KEYS, PATH_KEYS, DatasetSpec
 from optbench.data.split import PARTS, TRAIN, Fold
 from optbench.data.steering import assign_parts
+from optbench.data.stored import restore, store
 from optbench.data.summary import summarize
 from optbench.errors import InputError
 
@@ -40,22 +40,51 @@ def load_dataset(
     """
     if fold and (refit or fold[1] < 2 or fold[0] not in range(fold[1])):
         raise ValueError(f"fold must be (k, K) with 0 <= k < K and K >= 2, and without refit; not {fold}")
+    if task == "regression" and spec.positive is not None:
+        raise InputError("`positive` applies only to a classifier. Remove it.", "dataset.positive")
     try:
-        return _load(spec, task, intercept, fold, refit)
+        from_files = spec.path and not isinstance(spec, InMemory)
+        return (_through_cache if from_files else _prepare)(spec, task, intercept, fold, refit)
     except MemoryError as error:
         message = f"{spec.title} does not fit in memory. Use fewer rows or columns, or a sparse file."
         raise InputError(message, "dataset") from error
 
 
-def _load(spec: DatasetSpec, task: Task, intercept: bool, fold: Fold | None, refit: bool) -> Dataset:
-    if task == "regression" and spec.positive is not None:
-        raise InputError("`positive` applies only to a classifier. Remove it.", "dataset.positive")
-    paths = {"dataset.path": spec.path, "dataset.test_path": spec.test_path}
-    files = [File(path.expanduser().absolute(), key) for key, path in paths.items() if path]
+def _through_cache(spec: DatasetSpec, task: Task, intercept: bool, fold: Fold | None, refit: bool) -> Dataset:
+    files = _files(spec, PATH_KEYS)
+    versions = [file.version() for file in files]
+    digests = {str(file.path): file.digest() for file in files}
+    # A file's name can decide its format, and may appear in the summary.
+    contents = [(file.key, file.path.name, digests[str(file.path)]) for file in files]
+    settings = spec.model_dump(exclude={*PATH_KEYS, "label"}), task, intercept, fold, refit
+    key = repr((contents, settings, code_digest("data"), np.__version__))
+    place = shelf("data", xxhash.xxh3_128_hexdigest(key.encode()))
+    if dataset := restore(place, digests):
+        return dataset
+    dataset = replace(_prepare(spec, task, intercept, fold, refit), file_digests=digests)
+    for file, version in zip(files, versions, strict=True):
+        if file.version() != version:  # the rows may not be those that were hashed
+            raise InputError(f"{file.path.name} changed while it was read. Run again once it is written.", file.key)
+    return store(place, dataset)
+
+
+def _files(spec: DatasetSpec, keys: tuple[str, ...]) -> list[File]:
+    return [File.at(path, f"dataset.{key}") for key in keys if (path := getattr(spec, key))]
+
+
+def _read(spec: DatasetSpec, task: Task) -> list[Rows]:
+    """The rows, and those of a test file if there is one."""
     if isinstance(spec, InMemory):
-        files, sources = [], spec.arrays.read(spec, task)
-    else:
-        sources = read_files(files, spec, task) if files else [(read_openml if spec.openml else _built_in)(spec, task)]
+        return spec.arrays.read(spec, task)
+    if spec.openml:
+        from optbench.data.readers.openml import read_openml
+
+        return [read_openml(spec, task)]
+    return read_files(_files(spec, ("path", "test_path")), spec, task) if spec.path else [_built_in(spec, task)]
+
+
+def _prepare(spec: DatasetSpec, task: Task, intercept: bool, fold: Fold | None, refit: bool) -> Dataset:
+    sources = _read(spec, task)
     unused = sum((_count_unused(rows) for rows in sources), Counter[str]())
     parts, classes = _split(sources, spec, task, fold, refit)
     del sources  # a sparse matrix is copied as it is split
@@ -90,8 +119,8 @@ def _load(spec: DatasetSpec, task: Task, intercept: bool, fold: Fold | None, ref
         test=prepared.get("test"),
         classes=classes,
         preparation=preparation,
-        digest=_digest(prepared),
-        file_digests={str(file.path): file.digest() for file in files},
+        digest=digest_of(prepared),
+        file_digests={},
         summary=summary,
     )
 
@@ -150,15 +179,3 @@ def _usable(rows: Rows, key: str) -> np.ndarray:
         where = "test row" if key == "dataset.test_path" else "row"
         raise InputError(f"every {where} has weight 0. Give some a weight above 0.", "dataset.weight")
     return kept
-
-
-def _digest(parts: Mapping[str, Part]) -> str:
-    digest = xxhash.xxh3_128()
-    for name, part in parts.items():
-        X = part.X
-        digest.update(f"{name}{X.shape}".encode())
-        for array in (part.y, X) if isinstance(X, np.ndarray) else (part.y, X.indptr, X.indices, X.data):
-            digest.update(array.data)
-        if part.weights is not None:
-            digest.update(part.weights.data)
-    return digest.hexdigest()

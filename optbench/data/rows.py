@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from optbench.data.memory import allocate
+
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
@@ -140,16 +142,18 @@ def _reorder(matrix: np.ndarray, first: np.ndarray, others: np.ndarray) -> None:
     A rising row only ever moves up, so only the others need a copy: of half the columns at a time.
     """
     for half in np.array_split(matrix, 2, axis=1):
-        aside, top = half[others], half[: len(first)]
+        aside, top = allocate(len(others), half.shape[1]), half[: len(first)]
+        for block in row_blocks(aside):
+            aside[block] = half[others[block]]
         for block in row_blocks(top):
             top[block] = half[first[block]]
         half[len(first) : len(first) + len(others)] = aside
         del aside
 
 
-def row_blocks(matrix: np.ndarray) -> Iterator[slice]:
-    """Slices of about half a megabyte, which keep temporaries small and in the cache."""
-    step = max(1, 2**16 // max(1, matrix.shape[1]))
+def row_blocks(matrix: np.ndarray, cells: int = 2**16) -> Iterator[slice]:
+    """Slices of about so many cells. The default keeps temporaries small and in the cache."""
+    step = max(1, cells // max(1, matrix.shape[1]))
     return (slice(start, start + step) for start in range(0, len(matrix), step))
 
 

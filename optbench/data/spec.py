@@ -9,7 +9,8 @@ from optbench.data.builtin import DATASETS
 from optbench.errors import InputError, suggestion
 
 PLAIN_LISTS = frozenset({"drop", "features", "categorical", "missing"})
-Format = Literal["csv", "tsv", "xlsx", "parquet", "arff", "libsvm", "npz"]
+Format = Literal["csv", "tsv", "xlsx", "parquet", "arff", "libsvm", "npz", "npy"]
+PATH_KEYS = ("path", "test_path", "target_path")
 LAYOUT_KEYS = ("format", "sep", "decimal", "thousands", "encoding", "header", "skip_rows", "sheet")
 TABLE_KEYS = ("target", "weight", "categorical", "missing")
 _SPLIT_KINDS = ("column", "group", "time")
@@ -55,6 +56,7 @@ class DatasetSpec(BaseModel):
     path: Path | None = Field(None, description="A data file, relative to the config file.")
     openml: int | None = Field(None, ge=1, description="The id of a dataset on OpenML, in place of name or path.")
     test_path: Path | None = Field(None, description="A ready-made test file; then split.test is unused.")
+    target_path: Path | None = Field(None, description="A .npy file with the target, if the .npy at path has none.")
     label: str | None = Field(None, description="What tables and figures call this dataset.")
     format: Format | None = Field(None, description="The file's format. Default: told from its content.")
     sep: str | None = Field(None, min_length=1, description="What separates the cells. Default: told from the file.")
@@ -143,7 +145,9 @@ class DatasetSpec(BaseModel):
             message = "a dataset needs either `path` (a file) or `name` (a built-in set) or `openml` (an id)."
             raise InputError(message, "dataset")
         if self.path is None:
-            self._refuse(("test_path", *LAYOUT_KEYS), "applies only to a file")
+            self._refuse(("test_path", "target_path", *LAYOUT_KEYS), "applies only to a file")
+        if self.target_path:
+            self._refuse(("target",), "names a column, but `target_path` already gives the target")
         if self.split:
             self._check_split(self.split)
         if self.name is not None:

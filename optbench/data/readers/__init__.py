@@ -1,13 +1,13 @@
-"""One reader a format, and the choice among them."""
+"""One reader a format, and the choice among them. A reader is imported only when a file needs it."""
 
 import re
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 
 from optbench.data.cells import NUMBER
 from optbench.data.columns import type_tables
 from optbench.data.dataset import Task
-from optbench.data.readers import arff, delimited, libsvm, npz, parquet, xlsx
 from optbench.data.readers.compression import unpacked
 from optbench.data.readers.file import File
 from optbench.data.rows import Rows, Schema, missing_cells
@@ -15,8 +15,8 @@ from optbench.data.spec import LAYOUT_KEYS, TABLE_KEYS, DatasetSpec
 from optbench.data.table import Table
 from optbench.errors import InputError
 
-_READERS = {"csv": delimited.read, "tsv": delimited.read, "libsvm": libsvm.read, "npz": npz.read}
-_TABLE_READERS = {"xlsx": xlsx.read_table, "parquet": parquet.read_table, "arff": arff.read_table}
+_MODULE_OF_FORMAT = {"csv": "delimited", "tsv": "delimited"}
+_READ_AS_TABLES = ("xlsx", "parquet", "arff")
 
 _TEXT_KEYS = ("sep", "decimal", "thousands", "encoding", "header", "skip_rows", *TABLE_KEYS)
 _KEYS_OF_FORMAT = {
@@ -27,9 +27,10 @@ _KEYS_OF_FORMAT = {
     "arff": ("encoding", *TABLE_KEYS),
     "libsvm": ("encoding",),
     "npz": (),
+    "npy": ("target",),
 }
 _FORMAT_OF_SUFFIX = {".csv": "csv", ".tsv": "csv", ".npz": "npz", ".parquet": "parquet", ".arff": "arff"}
-_FORMAT_OF_SUFFIX |= {".libsvm": "libsvm", ".svm": "libsvm", ".svmlight": "libsvm"}
+_FORMAT_OF_SUFFIX |= {".libsvm": "libsvm", ".svm": "libsvm", ".svmlight": "libsvm", ".npy": "npy"}
 _ARFF_START = re.compile(r"^\s*@(?:relation|attribute)\s", re.I | re.M)
 _LIBSVM_LINE = re.compile(rf"^[ \t]*(?:[^\s:;#]+[ \t]+)?(?:qid|\d+):{NUMBER}(?:[ \t]+\d+:|[ \t]*(?:#|\r|$))", re.M)
 
@@ -59,6 +60,8 @@ def format_of(file: File, spec: DatasetSpec) -> str:
         return spec.format
     with file.blamed(), unpacked(file.path) as stream:
         start = stream.read(2**16)
+    if start.startswith(b"\x93NUMPY"):
+        return "npy"
     if start.startswith(b"PAR1") and b"\0" in start:
         return "parquet"
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
@@ -78,17 +81,20 @@ def refuse_unused_keys(spec: DatasetSpec, formats: Sequence[str]) -> None:
     for key in (*LAYOUT_KEYS, *TABLE_KEYS):
         if key not in used and getattr(spec, key) not in (None, ()):
             raise InputError(f"`{key}` does not apply to the {formats[0]} format. Remove it.", f"dataset.{key}")
-    if spec.split_columns and "target" not in _KEYS_OF_FORMAT[formats[0]]:
+    if spec.target_path and formats[0] != "npy":
+        raise InputError("`target_path` applies only to a .npy file. Remove it.", "dataset.target_path")
+    if spec.split_columns and "categorical" not in _KEYS_OF_FORMAT[formats[0]]:
         raise InputError(f"a split cannot follow a column in the {formats[0]} format. Use a table.", "dataset.split")
 
 
 def _read(name: str, files: Sequence[File], spec: DatasetSpec, task: Task, like: Schema | None) -> list[Rows]:
-    if name in _READERS:
-        return _READERS[name](files, spec, task, like)
+    reader = import_module(f"{__name__}.{_MODULE_OF_FORMAT.get(name, name)}")
+    if name not in _READ_AS_TABLES:
+        return list(reader.read(files, spec, task, like))
     tables: list[Table] = []
     for file in files:
         with file.blamed():
             known_names = like.names if like else tuple(tables[0].columns) if tables else ()
-            tables.append(_TABLE_READERS[name](file, spec, known_names))
+            tables.append(reader.read_table(file, spec, known_names))
     with files[0].blamed():
         return type_tables(tables, spec, task, like)

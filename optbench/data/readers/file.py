@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import xxhash
 
@@ -15,6 +16,10 @@ from optbench.errors import InputError
 class File:
     path: Path
     key: str
+
+    @classmethod
+    def at(cls, path: Path, key: str) -> Self:
+        return cls(path.expanduser().absolute(), key)
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
@@ -30,6 +35,12 @@ class File:
         except UnicodeDecodeError as error:
             message = f"{self.path.name} is not {error.encoding} text. Set `encoding`, or save it as UTF-8."
             raise InputError(message, self.key) from error
+
+    def version(self) -> tuple[int, ...]:
+        """Changes when the file is written or replaced."""
+        with self.blamed():
+            status = self.path.stat()
+        return status.st_ino, status.st_size, status.st_mtime_ns
 
     def digest(self) -> str:
         with self.blamed(), self.path.open("rb") as stream:

@@ -54,9 +54,12 @@ def rows_of(arrays: Mapping[str, np.ndarray], source: str, task: Task) -> Rows:
     y = np.full(X.shape[:1], np.nan) if y is None else y[:, 0] if y.shape[1:] == (1,) else y
     if X.ndim != 2 or y.shape != X.shape[:1] or 0 in X.shape:
         raise InputError(f"{source}: X has shape {X.shape} and y {y.shape}; they must be (rows, features) and (rows,).")
-    is_text = y.dtype.kind in "USb" and task == "classification"
-    target: Column = _labels(y) if is_text else _numbers(source, "y", y)
+    target = target_of(y, source, task)
     return Rows(numbered_columns(X.shape[1]), _numbers(source, "X", X) if "X" in arrays else X, target)
+
+
+def target_of(y: np.ndarray, source: str, task: Task) -> Column:
+    return _labels(y) if y.dtype.kind in "USb" and task == "classification" else _numbers(source, "y", y)
 
 
 def _sparse(arrays: Mapping[str, np.ndarray], source: str) -> Any:
@@ -96,7 +99,7 @@ def _numbers(source: str, name: str, array: np.ndarray) -> np.ndarray:
     if array.dtype.kind not in "biuf":
         raise InputError(f"{source}: {name} must hold real numbers, not {array.dtype}.")
     array = np.ascontiguousarray(array, dtype=np.float64)
-    if (infinite := np.isinf(array)).any():
-        place = np.argwhere(infinite)[0].tolist()
+    if array.size and np.isinf([np.fmin.reduce(array, None), np.fmax.reduce(array, None)]).any():
+        place = np.argwhere(np.isinf(array))[0].tolist()
         raise InputError(f"{source}: {name}{place} is {array[tuple(place)]}. Mend it, or remove the row.")
     return array
