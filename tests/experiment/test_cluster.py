@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_info
 
 import optbench
 from optbench.cache import cache_root
@@ -25,14 +26,30 @@ needs_dask = pytest.mark.skipif(find_spec("distributed") is None, reason="dask i
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 SMALL = {"dataset": "breast_cancer", "model": "linear_classifier", "loss": "logistic", "optimizer": "sgd", "seeds": 2}
 SMALL |= {"training": {"epochs": 5}}
+NEARBY = """
+import numba
+
+FACTOR = 1.5
+
+def halve(x):
+    return x / 2
+
+@numba.njit
+def norm(g):
+    return (g * g).sum() ** 0.5
+"""
 PLUGIN = """
 import nearby
 from nearby import halve
-from optbench import loss, update_rule
+from optbench import loss, update_rule, vector_rule
 
 @update_rule(lr=0.01)
 def mine(w, g, lr):
     return w - nearby.FACTOR * halve(lr) * g
+
+@vector_rule(lr=0.1)
+def normalised(w, g, lr):
+    w -= lr * g / (nearby.norm(g) + 1e-12)
 
 @loss(kind="residual")
 def my_square(f, y):
@@ -118,8 +135,8 @@ def assert_same_numbers(one, other):
 
 def test_losing_workers_midway_changes_no_number(machines, run, tmp_path):
     (plugin := tmp_path / "plugin.py").write_text(PLUGIN)
-    (tmp_path / "nearby.py").write_text("FACTOR = 1.5\n\ndef halve(x):\n    return x / 2\n")
-    config = SMALL | {"loss": ["logistic", "my_square"], "optimizer": ["sgd", "adam", "mine"], "seeds": 10}
+    (tmp_path / "nearby.py").write_text(NEARBY)
+    config = SMALL | {"loss": ["logistic", "my_square"], "optimizer": ["adam", "mine", "normalised"], "seeds": 10}
     first, second = machines.worker(), machines.worker()
     machines.client.wait_for_workers(2)
     client = machines.run(config, "--plugin", plugin)
@@ -143,7 +160,7 @@ def test_losing_workers_midway_changes_no_number(machines, run, tmp_path):
 
 
 def test_each_client_gets_its_own_rule(machines):
-    machines.worker()
+    machines.worker(OPENBLAS_NUM_THREADS="2")
     config, results = SMALL | {"optimizer": {"name": "mine", "lr": 0.01}}, []
     for factor in (1.0, 2.0):
         cell = {"__name__": "__main__", "optbench": optbench, "factor": factor}
@@ -151,6 +168,8 @@ def test_each_client_gets_its_own_rule(machines):
         results.append(optbench.run(config, scheduler=machines.address))
         assert_same_numbers(results[-1], optbench.run(config, fresh=True))
     assert not results[0].curves["objective"].equals(results[1].curves["objective"])
+    [libraries] = machines.client.run(threadpool_info).values()
+    assert {each["num_threads"] for each in libraries if each["user_api"] == "blas"} == {1}
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")

@@ -13,6 +13,7 @@ from typing import Any
 
 import cloudpickle
 import numpy as np
+from numba.core.serialize import ReduceMixin
 
 from optbench.catalog import Catalog, Named
 from optbench.optimizers import OPTIMIZERS, SCHEDULES
@@ -46,6 +47,8 @@ class _Packer(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, np.memmap):
             return np.asarray(value).__reduce_ex__(5)  # numpy would copy a subclass into the pickle
+        if isinstance(value, ReduceMixin):  # numba would pack a jitted helper by itself, with the user's module name
+            return _rebuilt, (value._reduce_class(), value._reduce_states())
         if isinstance(value, Named) and value.built_in:
             for kind, catalog in CATALOGS.items():
                 if value.name in catalog and catalog[value.name] is value:
@@ -54,6 +57,10 @@ class _Packer(cloudpickle.Pickler):
         if isinstance(value, FunctionType) and reduced is not NotImplemented:
             return *reduced[:-1], partial(_rehome, reduced[-1])
         return reduced
+
+
+def _rebuilt(kind: Any, states: dict[str, Any]) -> Any:
+    return kind._rebuild(**states)
 
 
 def _built_in(kind: str, name: str) -> Named:
