@@ -19,10 +19,10 @@ from optbench.problem.compiled import CURVATURE, SLOPE, VALUE, CompiledLoss
 from optbench.problem.loss import LOSSES, Loss
 
 
-def check(item: Named, parameters: Mapping[str, float] | None = None) -> None:
-    """Compile a rule or a loss, and test what a loss claims at these `parameters`."""
+def check(item: Named, parameters: Mapping[str, float] | None = None, alias: str = "") -> None:
+    """Compile a rule or a loss, and test what a loss claims at these `parameters`. Its catalog may use an `alias`."""
     if isinstance(item, Loss):
-        _check_loss(item, parameters)
+        _check_loss(item, parameters, alias or item.name)
     elif isinstance(item, Rule):
         _check_rule(item)
     else:
@@ -68,7 +68,7 @@ def _check_rule(rule: Rule) -> None:
         compile_rule(rule)
 
 
-def _check_loss(loss: Loss, parameters: Mapping[str, float] | None) -> None:
+def _check_loss(loss: Loss, parameters: Mapping[str, float] | None, listed_as: str) -> None:
     if loss.kind not in ("margin", "residual"):
         raise fault(loss, f'has kind "{loss.kind}". Choose "margin" (of f·y) or "residual" (of f − y).')
     own = list(inspect.signature(loss.function).parameters)[2:]
@@ -77,7 +77,7 @@ def _check_loss(loss: Loss, parameters: Mapping[str, float] | None) -> None:
             raise fault(loss, f'takes "{name}", which is no parameter of its own. Declare one, such as width=1.0.')
     given = np.array([0.3, 1.0, *(loss.defaults[name] for name in own)])
     _check_count(loss, list(given), {2, 3}, "Return (value, slope) or (value, slope, curvature).")
-    compiled = CompiledLoss(loss.name, parameters)
+    compiled = CompiledLoss(listed_as, parameters)
     with compiling(loss):
         for order in (VALUE, SLOPE, CURVATURE):
             compiled.address(order)

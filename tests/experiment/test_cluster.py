@@ -49,7 +49,7 @@ def mine(w, g, lr):
 
 @vector_rule(lr=0.1)
 def normalised(w, g, lr):
-    w -= lr * g / (nearby.norm(g) + 1e-12)
+    w -= lr * g / (nearby.norm(g) + 1e-10)
 
 @loss(kind="residual")
 def my_square(f, y):

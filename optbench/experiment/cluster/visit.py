@@ -12,8 +12,10 @@ import scipy.linalg  # noqa: F401  It brings a BLAS of its own, and only one tha
 from distributed.utils import sync
 from threadpoolctl import threadpool_limits
 
+from optbench.errors import InputError
 from optbench.experiment.cluster.parcels import CATALOGS, unpack
 from optbench.experiment.workers import poser
+from optbench.plugins.checks import check
 from optbench.training.driver import Stopped
 
 _POLL_SECONDS = 0.25
@@ -73,12 +75,18 @@ class Visit:
             plugin = self._parcel(f"{kind} {name}")
         except ImportError as error:
             raise Unfit(f"cannot load the {kind} {name} ({error})") from error
+        alias = f"{name} of {self._run} on {self._worker.id}"
         with self._fetching:
-            if not self._stop[0]:
-                CATALOGS[kind][alias := f"{name} of {self._run} on {self._worker.id}"] = plugin
+            if self._stop[0]:
+                raise Stopped
+            if (kind, alias) not in self._aliases:
                 self._aliases.add((kind, alias))
-                return alias
-        raise Stopped
+                CATALOGS[kind][alias] = plugin
+                # The client has judged it. But how a jitted helper rounds depends on who calls it first, so
+                # the same calls must come first here.
+                with suppress(InputError):
+                    check(plugin, alias=alias)
+        return alias
 
     def _parcel(self, name: str) -> Any:
         def fetch(key: str) -> Any:
