@@ -41,10 +41,11 @@ def shelf(kind: str, name: str) -> Path:
     """Its path, which need not exist yet. Asking for it counts as using it."""
     path = cache_root() / kind / name
     with suppress(OSError):
-        if not path.parent.exists():
+        try:
+            os.utime(path)
+        except FileNotFoundError:
             for folder in (cache_root(), path.parent):
                 folder.mkdir(0o700, parents=True, exist_ok=True)  # private, since it holds the user's data
-        os.utime(path)
     return path
 
 
@@ -82,8 +83,8 @@ def prune(written: float) -> None:
 
 
 def _is_shelf(path: Path) -> bool:
-    """Its name ends in a hash. OPTBENCH_CACHE may name a folder in which the user has a `data` of their own."""
-    return bool(re.search(r"(^|-)[0-9a-f]{16,}$", path.name)) and path.is_dir()
+    """OPTBENCH_CACHE may name a folder in which the user has a `data` of their own. Ours holds only hashes."""
+    return path.is_dir() and (path.parent.name != "data" or bool(re.fullmatch("[0-9a-f]{32}", path.name)))
 
 
 def remember(path: Path, payload: bytes) -> None:

@@ -1,27 +1,30 @@
 """CSV in which users' text stays text: a spreadsheet would run a cell that begins like a formula."""
 
+import re
 from collections.abc import Collection
 from pathlib import Path
 
 import pandas as pd
 
 # Text that already begins with the guard gets one more, so that reading can undo it exactly.
-_RISKY = r"^(?='*[=+\-@\t\r])"
+_RISKY = re.compile(r"'*[=+\-@\t\r]")
 _GUARDED = r"^'(?='*[=+\-@\t\r])"
 
 
-def _guard(cells: pd.Series) -> pd.Series:
-    if pd.api.types.is_numeric_dtype(cells):
-        return cells
-    text = pd.Series([cell for cell in cells.unique() if isinstance(cell, str)], dtype=object)
-    text = text[pd.to_numeric(text, errors="coerce").isna()]  # a label such as -1 is a harmless number
-    changed = {old: new for old, new in zip(text, text.str.replace(_RISKY, "'", regex=True), strict=True) if old != new}
-    return cells.astype(object).map(lambda cell: changed.get(cell, cell)) if changed else cells
+def _guard(cell: object) -> object:
+    is_risky = isinstance(cell, str) and _RISKY.match(cell)
+    # A label such as -1 is a harmless number.
+    return f"'{cell}" if is_risky and pd.isna(pd.to_numeric(cell, errors="coerce")) else cell
 
 
 def csv_text(frame: pd.DataFrame) -> str:
-    guarded = pd.DataFrame({i: _guard(frame.iloc[:, i]) for i in range(frame.shape[1])})
-    header = list(_guard(pd.Series(frame.columns, dtype=object)))
+    guarded = frame.copy(deep=False)
+    for at, kind in enumerate(frame.dtypes):
+        if not pd.api.types.is_numeric_dtype(kind):
+            cells = frame.iloc[:, at]
+            if changed := {cell: new for cell in cells.unique() if (new := _guard(cell)) is not cell}:
+                guarded.isetitem(at, pd.Series([changed.get(cell, cell) for cell in cells], frame.index, object))
+    header = [_guard(name) for name in frame.columns]
     return str(guarded.to_csv(index=False, header=header or False, lineterminator="\n"))
 
 

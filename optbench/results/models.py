@@ -1,5 +1,6 @@
 """A trained model as an `.npz` file of plain arrays, which opens without optbench and without pickle."""
 
+import io
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,10 +28,9 @@ def model_path(folder: Path, run: str) -> Path:
 def write_model(folder: Path, run: str, model: Model) -> None:
     coef, intercept = model.preparation.in_file_units(model.weights[:, :-1], model.weights[:, -1])
     single = len(coef) == 1
-    path = model_path(folder, run)
-    path.parent.mkdir(exist_ok=True)
+    archive = io.BytesIO()  # each of zipfile's many small writes would wait for the threads that train
     np.savez(
-        path,
+        archive,
         coef=coef[0] if single else coef,
         intercept=intercept[0] if single else intercept,
         features=np.array(model.preparation.features, str),
@@ -40,6 +40,9 @@ def write_model(folder: Path, run: str, model: Model) -> None:
         preparation=np.bytes_(model.preparation.to_json().encode()),
         loss=json.dumps({"name": model.loss, **model.loss_parameters}),
     )
+    path = model_path(folder, run)
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(archive.getbuffer())
 
 
 def read_model(folder: Path, run: str) -> Model:

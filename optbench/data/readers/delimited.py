@@ -11,6 +11,7 @@ from optbench.data.cells import folded, is_number, tidy
 from optbench.data.columns import type_tables
 from optbench.data.dataset import Task
 from optbench.data.numerals import stated_decimal
+from optbench.data.readers import parsing
 from optbench.data.readers.decoding import Utf8, decoded
 from optbench.data.readers.file import File
 from optbench.data.readers.grid import named_table, table_in_grid
@@ -46,13 +47,14 @@ def read(files: Sequence[File], spec: DatasetSpec, task: Task, like: Schema | No
             known_names = tuple(tables[0].columns)
             as_typed = tuple(name for name, column in tables[0].columns.items() if isinstance(column, Text))
     with files[0].blamed():
-        return type_tables(tables, spec, task, like)
+        rows = type_tables(tables, spec, task, like)
+    del tables
+    parsing.release_memory()
+    return rows
 
 
 def read_table(file: File, spec: DatasetSpec, known_names: Sequence[str] = (), as_typed: Collection[str] = ()) -> Table:
     """A file's columns. Those in `as_typed`, or in `categorical`, stay text even if they hold only numbers."""
-    from optbench.data.readers import parsing
-
     text, notes = decoded(file.path, spec.encoding)
     layout = _inspect(text, file.path.name, spec, known_names)
     width = len(layout.header or layout.sample[0])
@@ -74,8 +76,9 @@ def read_table(file: File, spec: DatasetSpec, known_names: Sequence[str] = (), a
         notes.append(f"skipped a total or remark below the {len(cells):,} rows")
 
     usual_decimal = None if layout.body.separator == ";" else "."
-    columns, marks = parsing.columns_of(cells, text_columns, stated_decimal(spec))
+    unread = cells.columns
     del cells
+    columns, marks = parsing.take_columns(unread, text_columns, stated_decimal(spec))
     parsing.release_memory()
     table = named_table(layout.header, columns, file.path.name, layout.locate, notes, known_names)
     _refuse_open_quotes(table, layout.body.separator, width)

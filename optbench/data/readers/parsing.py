@@ -99,11 +99,24 @@ def row_of(cells: pa.Table, index: int) -> list[str]:
     return [tidy(str(column[index].as_py())) for column in cells.columns]
 
 
-def columns_of(cells: pa.Table, as_text: Collection[int], decimal: str | None) -> tuple[list[Column], frozenset[str]]:
-    """Numbers where a column can be read in one way only, else text; and the decimal marks of those numbers."""
-    read = [None if index in as_text else _plain_numbers(each, decimal) for index, each in enumerate(cells.columns)]
-    marks = frozenset(mark for each in read if each for mark in each[1])
-    return [each[0] if each else _text(column) for each, column in zip(read, cells.columns, strict=True)], marks
+def take_columns(
+    cells: list[pa.ChunkedArray], as_text: Collection[int], decimal: str | None
+) -> tuple[list[Column], frozenset[str]]:
+    """Numbers where a column can be read in one way only, else text; and the decimal marks of those numbers.
+
+    It empties `cells` as it goes, so that the table is not held twice.
+    """
+    columns: list[Column] = []
+    marks: set[str] = set()
+    eighth = max(1, len(cells) // 8)
+    for index in range(len(cells)):
+        column = cells.pop(0)
+        plain = None if index in as_text else _plain_numbers(column, decimal)
+        columns.append(plain[0] if plain else _text(column))
+        marks.update(plain[1] if plain else ())
+        if index % eighth == 0:
+            release_memory()
+    return columns, frozenset(marks)
 
 
 def release_memory() -> None:
