@@ -19,38 +19,44 @@ def prefetch_row(rows: Any, near: Any, far: Any) -> None:
         prefetch(at(x, j))
 
 
-def dot_row(rows: Any, i: Any, w: Any, stride: Any, near: Any) -> Any:
-    x, full, coming = at(rows.values, i * rows.width), rows.width & -4, at(rows.values, near * rows.width)
-    even, odd = load_tail(x, rows.width, rows.bias) * load(w, full), splat(0.0)
-    for j in range(0, full & -8, 8):
-        prefetch(at(coming, j))
-        even += load(x, j) * load(w, j)
-        odd += load(x, j + 4) * load(w, j + 4)
-    prefetch(at(coming, full & -8))
-    prefetch(at(coming, rows.width - 1))
-    if full & 4:
-        odd += load(x, full - 4) * load(w, full - 4)
-    return total(even + odd)
-
-
-def axpy_row(rows: Any, i: Any, amount: Any, w: Any, stride: Any) -> None:
-    x, full, four = at(rows.values, i * rows.width), rows.width & -4, splat(amount)
-    for j in range(0, full, 4):
-        store(w, j, load(w, j) + four * load(x, j))
-    store(w, full, load(w, full) + four * load_tail(x, rows.width, rows.bias))
-
-
-_dot_row, _axpy_row = inlined(dot_row), inlined(axpy_row)
+_prefetch_row = inlined(prefetch_row)
 
 
 def score_row(rows: Any, i: Any, weights: Any, outputs: Any, scores: Any) -> None:
+    x, full = at(rows.values, i * rows.width), rows.width & -4
+    tail = load_tail(x, rows.width, rows.bias)
     for k in range(outputs):
-        scores[k] = _dot_row(rows, i, at(weights, k * ((rows.width & -4) + 4)), 1, i)
+        w = at(weights, k * (full + 4))
+        even, odd = tail * load(w, full), splat(0.0)
+        for j in range(0, full, 4):
+            even, odd = odd, even + load(x, j) * load(w, j)
+        scores[k] = total(even + odd)
 
 
 def add_row(rows: Any, i: Any, amounts: Any, outputs: Any, weights: Any) -> None:
+    x, full = at(rows.values, i * rows.width), rows.width & -4
+    tail = load_tail(x, rows.width, rows.bias)
     for k in range(outputs):
-        _axpy_row(rows, i, amounts[k], at(weights, k * ((rows.width & -4) + 4)), 1)
+        w, amount = at(weights, k * (full + 4)), splat(amounts[k])
+        for j in range(0, full, 4):
+            store(w, j, load(w, j) + amount * load(x, j))
+        store(w, full, load(w, full) + amount * tail)
+
+
+def add_then_score(rows: Any, i: Any, amount: Any, w: Any, following: Any, near: Any) -> Any:
+    # As w·u + amount·(x·u), the sums need not wait for `amount`, so they overlap with the loss that gives it.
+    width, full, four = rows.width, rows.width & -4, splat(amount)
+    x, u, coming = at(rows.values, i * width), at(rows.values, following * width), at(rows.values, near * width)
+    tail, next_tail, old = load_tail(x, width, rows.bias), load_tail(u, width, rows.bias), load(w, full)
+    score, overlap = old * next_tail, tail * next_tail
+    store(w, full, old + four * tail)
+    for j in range(0, full, 4):
+        prefetch(at(coming, j))
+        old, row, next_row = load(w, j), load(x, j), load(u, j)
+        score, overlap = score + old * next_row, overlap + row * next_row
+        store(w, j, old + four * row)
+    prefetch(at(coming, width - 1))
+    return total(score) + amount * total(overlap)
 
 
 def prefetch_place(rows: Any, far: Any) -> None:
@@ -106,12 +112,16 @@ def score_batch(rows: Any, batch: Any, count: Any, weights: Any, lanes: Any, out
             z[0], z[columns], z[2 * columns], z[3 * columns] = total(av), total(bv), total(cv), total(dv)
 
 
-def add_batch(rows: Any, batch: Any, count: Any, amounts: Any, lanes: Any, outputs: Any, weights: Any) -> None:
+def add_batch(
+    rows: Any, batch: Any, count: Any, amounts: Any, lanes: Any, outputs: Any, weights: Any, ahead: Any
+) -> None:
     full, columns = rows.width & -4, lanes * outputs
     for k in range(count * columns, ((count + 3) & -4) * columns):
         amounts[k] = 0.0
     for first in range(0, count, 4):
         (a, b, c, d), (tail_a, tail_b, tail_c, tail_d) = _four_rows(rows, batch, first, count)
+        for place in range(first + ahead, first + ahead + 4 if ahead else 0):
+            _prefetch_row(rows, batch[place], 0)
         for k in range(columns):
             w, z = at(weights, k * (full + 4)), at(amounts, first * columns + k)
             p, q, r, s = splat(z[0]), splat(z[columns]), splat(z[2 * columns]), splat(z[3 * columns])

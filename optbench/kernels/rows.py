@@ -74,16 +74,16 @@ def _by_storage(name: str) -> Any:
 prefetch_row = _by_storage("prefetch_row")
 # (rows, far): only the second of those.
 prefetch_place = _by_storage("prefetch_place")
-# (rows, i, w, 1, near) -> xᵢ·w, for a model of one output. It starts to load row `near` as it goes.
-dot_row = _by_storage("dot_row")
-# (rows, i, amount, w, 1): w += amount·xᵢ.
-axpy_row = _by_storage("axpy_row")
+# (rows, i, amount, w, following, near): w += amount·xᵢ, for a model of one output; then returns the score of row
+# `following`. It starts to load row `near` as it goes.
+add_then_score = _by_storage("add_then_score")
 # (rows, i, weights, outputs, scores): scores[k] = xᵢ·wₖ, in one lane.
 score_row = _by_storage("score_row")
 # (rows, i, amounts, outputs, weights): wₖ += amounts[k]·xᵢ, in one lane.
 add_row = _by_storage("add_row")
 # The same for `count` rows of `batch` in every lane. Scores and amounts are shaped (rows, lanes, outputs), and
-# need room for `count` rounded up to a multiple of four.
+# need room for `count` rounded up to a multiple of four. `add_batch` takes one more argument: how far ahead in
+# `batch` are the rows to start loading, or 0.
 score_batch = _by_storage("score_batch")
 add_batch = _by_storage("add_batch")
 # (rows, weights, outputs, k, factor): wₖ *= factor, in one lane whose intercepts are kept elsewhere.

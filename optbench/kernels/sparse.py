@@ -29,25 +29,21 @@ def prefetch_place(rows: Any, far: Any) -> None:
     prefetch(at(rows.starts, far))
 
 
-def dot_row(rows: Any, i: Any, w: Any, stride: Any, near: Any) -> Any:
-    span, coming = at(rows.starts, i), at(rows.starts, near)
+@inlined
+def _dot_row(rows: Any, i: Any, w: Any, stride: Any) -> Any:
+    span = at(rows.starts, i)
     x, columns, size = at(rows.values, span[0]), at(rows.columns, span[0]), span[1] - span[0]
-    sums, ahead = splat(0.0), coming[0]
+    sums, rest = splat(0.0), rows.bias * w[rows.width * stride]
     for p in range(0, size & -4, 4):
-        prefetch(at(rows.values, ahead + p))
-        prefetch(at(rows.columns, ahead + p))
         a, b, c, d = _four_places(columns, p, stride)
         sums += load(x, p) * join(w[a], w[b], w[c], w[d])
-    for p in range(ahead + (size & -4), coming[1] + 7, 8):
-        prefetch(at(rows.values, p))
-        prefetch(at(rows.columns, p))
-    rest = rows.bias * w[rows.width * stride]
     for p in range(size & -4, size):
         rest += x[p] * w[columns[p] * stride]
     return total(sums) + rest
 
 
-def axpy_row(rows: Any, i: Any, amount: Any, w: Any, stride: Any) -> None:
+@inlined
+def _axpy_row(rows: Any, i: Any, amount: Any, w: Any, stride: Any) -> None:
     span = at(rows.starts, i)
     x, columns, size = at(rows.values, span[0]), at(rows.columns, span[0]), span[1] - span[0]
     for p in range(0, size & -4, 4):
@@ -58,7 +54,14 @@ def axpy_row(rows: Any, i: Any, amount: Any, w: Any, stride: Any) -> None:
     w[rows.width * stride] += amount * rows.bias
 
 
-_dot_row, _axpy_row = inlined(dot_row), inlined(axpy_row)
+_prefetch_row = inlined(prefetch_row)
+
+
+def add_then_score(rows: Any, i: Any, amount: Any, w: Any, following: Any, near: Any) -> Any:
+    _prefetch_row(rows, near, near)
+    if amount != 0:
+        _axpy_row(rows, i, amount, w, 1)
+    return _dot_row(rows, following, w, 1)
 
 
 def score_row(rows: Any, i: Any, weights: Any, outputs: Any, scores: Any) -> None:
@@ -71,7 +74,7 @@ def score_row(rows: Any, i: Any, weights: Any, outputs: Any, scores: Any) -> Non
             even, odd = odd, even + splat(x[p]) * load(w, columns[p] * outputs)
         store(scores, k, even + odd)
     for k in range(outputs & -4, outputs):
-        scores[k] = _dot_row(rows, i, at(weights, k), outputs, i)
+        scores[k] = _dot_row(rows, i, at(weights, k), outputs)
 
 
 def add_row(rows: Any, i: Any, amounts: Any, outputs: Any, weights: Any) -> None:
@@ -98,10 +101,14 @@ def score_batch(rows: Any, batch: Any, count: Any, weights: Any, lanes: Any, out
             _score_row(rows, batch[r], w, outputs, at(scores, (r * lanes + lane) * outputs))
 
 
-def add_batch(rows: Any, batch: Any, count: Any, amounts: Any, lanes: Any, outputs: Any, weights: Any) -> None:
+def add_batch(
+    rows: Any, batch: Any, count: Any, amounts: Any, lanes: Any, outputs: Any, weights: Any, ahead: Any
+) -> None:
     for lane in range(lanes):
         w = at(weights, lane * (rows.width + 1) * outputs)
         for r in range(count):
+            if ahead and lane == 0:
+                _prefetch_row(rows, batch[r + ahead], batch[r + ahead])
             _add_row(rows, batch[r], at(amounts, (r * lanes + lane) * outputs), outputs, w)
 
 

@@ -14,6 +14,8 @@ COLOURS = (
     *("#cc79a7", "#56b4e9", "#882255", "#d55e00", "#332288"),
 )
 DASHES: tuple[tuple[float, ...], ...] = ((), (4, 1.6), (1, 1.3), (5, 1.3, 1, 1.3), (5, 1.3, 1, 1.3, 1, 1.3))
+# These get the solid lines.
+_MOST_COMPARED = ("gd", "subgradient", "sgd", "momentum", "nesterov", "adagrad", "adadelta", "rmsprop", "adam")
 MARKERS = ("square", "triangle-up", "diamond", "triangle-down", "cross", "x", "star", "circle")
 
 
@@ -24,7 +26,7 @@ def nth_style(n: int) -> Style:
 
 def optimizer_style(method: str) -> Style:
     """By its place in the catalog. A plugin's stored results may outlive it, and go by their name."""
-    names = list(OPTIMIZERS)
+    names = list(dict.fromkeys([*_MOST_COMPARED, *OPTIMIZERS]))
     return nth_style(names.index(method) if method in names else zlib.crc32(method.encode()))
 
 

@@ -51,7 +51,7 @@ def _read(rows: Any, data: Any, loss: Any, room: Any, past: Any, kept: Any, mome
         ahead += value
         call(slopes_of, arguments)
         _weighted_sum(out, count, outputs, row_weights, first)
-        add_batch(rows, at(batch, 0), count, out, 1, outputs, at(gradient, 0))
+        add_batch(rows, at(batch, 0), count, out, 1, outputs, at(gradient, 0), 0)
     return here / length, ahead / length
 
 

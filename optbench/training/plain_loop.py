@@ -15,8 +15,7 @@ from optbench.kernels.rows import (
     add_row,
     allocate,
     as_matrices,
-    axpy_row,
-    dot_row,
+    add_then_score,
     prefetch_place,
     prefetch_row,
     scale_output,
@@ -88,14 +87,15 @@ def _run_single(data: Any, loss: Any, lanes: Any, steps: Any) -> None:
     order, kept, _, _, factors, stop, n = steps
     w, scale, intercept, snapshot = at(lanes[0], 0), lanes[1][0], lanes[2][0], at(lanes[4], 0)
     y, factor, row, lr, penalty = at(targets, 0), at(factors, 0), at(order, 0), lanes[3][0], l2[0]
-    ahead = 2 if rows.values.size > 200 * len(targets) else 6
+    ahead = 3 if rows.values.size > 200 * len(targets) else 7
+    product = add_then_score(rows, row[0], 0.0, w, row[0], row[0])
     for epoch in range(len(kept)):
         for _ in range(n):
             if is_set(stop):
                 return
             prefetch_place(rows, row[2 * ahead])
             prefetch(at(y, row[ahead]))
-            score = dot_row(rows, row[0], w, 1, row[ahead]) * scale + intercept
+            score = product * scale + intercept
             rate = lr * factor[0]
             scale *= 1 - rate * penalty
             if abs(scale) < _SMALLEST_SCALE or abs(scale) > 1 / _SMALLEST_SCALE:
@@ -104,9 +104,8 @@ def _run_single(data: Any, loss: Any, lanes: Any, steps: Any) -> None:
             rate *= -at(row_weights, 0)[row[0]] if row_weights.size else -1.0
             step = rate / scale
             slope = evaluate(loss[0], (score, y[row[0]], at(loss[1], 0)))
-            if slope != 0:
-                intercept += slope * (rate * bias)
-                axpy_row(rows, row[0], slope * step, w, 1)
+            intercept += slope * (rate * bias)
+            product = add_then_score(rows, row[0], slope * step, w, row[1], row[ahead])
             row, factor = at(row, 1), at(factor, 1)
         lanes[1][0], lanes[2][0] = scale, intercept
         if kept[epoch]:

@@ -7,13 +7,14 @@ import numpy as np
 
 from optbench.kernels.cache import inlined, kernel
 from optbench.kernels.pointers import at, call, copy, is_set, prefetch
-from optbench.kernels.rows import SparseRows, add_batch, allocate, as_matrices, mark_row, prefetch_row, score_batch
+from optbench.kernels.rows import SparseRows, add_batch, allocate, as_matrices, mark_row, prefetch_place, score_batch
 from optbench.optimizers.compiled import arguments
 from optbench.problem.compiled import SLOPE, VALUE
 from optbench.problem.objective import Objective
 from optbench.training.chain import Chain, coupled_decay
 
 _BLOCK_BYTES = 1 << 15  # of rows scored at a time, so that they are still in cache for their gradient
+_CACHED_BYTES = 1 << 19  # rows that take less than this stay in cache, and prefetching them only costs
 _T, _LR, _LOSS, _L1, _L2 = range(5)  # places among a lane's constants
 
 
@@ -26,23 +27,53 @@ def _weigh(values: Any, batch: Any, count: int, columns: int, row_weights: Any, 
         values[c] *= share
 
 
+@inlined
+def _fill_labels(labels: Any, targets: Any, batch: Any, count: int, lanes: int) -> None:
+    outputs, y = targets.shape[1], at(targets, 0)
+    if lanes * outputs == 1:
+        for r in range(count):
+            labels[r] = y[batch[r]]
+        return
+    for r in range(count):
+        for k in range(outputs):
+            label, out = y[batch[r] * outputs + k], at(labels, r * lanes * outputs + k)
+            for lane in range(lanes):
+                out[lane * outputs] = label
+
+
+@inlined
+def _add_penalty(own: Any, w: Any, shares: Any) -> None:
+    penalty = 0.0
+    for j in range(shares.size):
+        penalty += at(shares, 0)[j] * (own[_L2] / 2 * w[j] * w[j] + own[_L1] * abs(w[j]))
+    own[_LOSS] += penalty
+
+
+@inlined
+def _copy_strided(target: Any, target_stride: int, source: Any, source_stride: int, size: int, outputs: int) -> None:
+    for k in range(outputs):
+        for j in range(size // outputs):
+            target[j * target_stride + k] = source[j * source_stride + k]
+
+
 @kernel
 def _run(
-    data: Any, loss: Any, chain: Any, lanes: Any, scratch: Any, touched: Any, losses: Any, steps: Any, out: Any
+    data: Any, loss: Any, chain: Any, lanes: Any, touched: Any, losses: Any, mirror: Any, steps: Any, out: Any
 ) -> None:
-    """`touched` and `losses` are None unless the rule needs them, and their code is then not compiled."""
-    rows, targets, row_weights = data
-    slopes_of, loss_constants = loss
+    """`touched`, `losses` and `mirror` are None unless they are needed, and their code is then not compiled."""
+    rows, targets, row_weights, scratch = data
     links, shares, reported = chain
     weights, gradient, memory, constants, rates = lanes
     order, kept, batch_size, first_step, factors, stop, n = steps  # n: the rows of an epoch, or of a piece of one
-    outputs = targets.shape[1]
-    lane_count, size, block = len(rates), shares.size, scratch.shape[1]
-    columns = lane_count * outputs
+    outputs, lane_count, size, block = targets.shape[1], len(rates), shares.size, scratch.shape[1]
+    columns, ahead, far_from_cache = lane_count * outputs, max(block, 8), rows.values.nbytes > _CACHED_BYTES
     scores, labels, slopes = at(scratch, 0), at(scratch, block * columns), at(scratch, 2 * block * columns)
-    places, marked, step, snapshot = at(links, 0), 0, 0, at(out, 0)
+    places, step, snapshot, mask = at(links, 0), 0, at(out, 0), at(shares, 0)
+    read, added_to, groups, per_group = at(weights, 0), at(gradient, 0), lane_count, outputs
     if touched is not None:
         places = at(touched[0], 0)
+    if mirror is not None:
+        read, added_to, groups, per_group = at(mirror[0], 0), at(mirror[1], 0), 1, columns
 
     for epoch in range(len(kept)):
         for start in range(0, n, batch_size):
@@ -51,45 +82,41 @@ def _run(
                 if is_set(stop):
                     return
                 batch, count = at(order, epoch * n + first), min(block, end - first)
-                score_batch(rows, batch, count, at(weights, 0), lane_count, outputs, scores)
-                ahead = max(count, 8)
-                for r in range(count):
-                    prefetch_row(rows, batch[r + ahead], batch[r + 2 * ahead])
-                    prefetch(at(targets, batch[r + ahead] * outputs))
-                    y, k = at(targets, batch[r] * outputs), 0
-                    for c in range(r * columns, (r + 1) * columns):
-                        labels[c] = y[k]
-                        k = k + 1 if k + 1 < outputs else 0
-                    if touched is not None:
+                score_batch(rows, batch, count, read, groups, per_group, scores)
+                _fill_labels(labels, targets, batch, count, lane_count)
+                if touched is not None:
+                    for r in range(count):
                         marked = mark_row(rows, batch[r], outputs, at(touched[1], 0), first_step + step, places, marked)
+                to_loss = scores, labels, slopes, count * columns, outputs, at(loss[1], 0)
                 if losses is not None:
-                    call(losses, (scores, labels, slopes, count * columns, outputs, at(loss_constants, 0)))
+                    call(losses, to_loss)
                     _weigh(slopes, batch, count, columns, row_weights, 1.0 / (end - start))
                     for c in range(count * columns):
                         constants[c % columns // outputs, _LOSS] += slopes[c]
-                call(slopes_of, (scores, labels, slopes, count * columns, outputs, at(loss_constants, 0)))
+                call(loss[0], to_loss)
                 _weigh(slopes, batch, count, columns, row_weights, 1.0 / (end - start))
-                add_batch(rows, batch, count, slopes, lane_count, outputs, at(gradient, 0))
+                for r in range(count if far_from_cache else 0):
+                    prefetch_place(rows, batch[r + 2 * ahead])
+                    prefetch(at(targets, batch[r + ahead] * outputs))
+                add_batch(rows, batch, count, slopes, groups, per_group, added_to, ahead * far_from_cache)
 
             for lane in range(lane_count):
-                own, w, g = (
-                    at(constants, lane * constants.shape[1]),
-                    at(weights, lane * size),
-                    at(gradient, lane * size),
-                )
+                w, g = at(weights, lane * size), at(gradient, lane * size)
+                own, remembered = at(constants, lane * constants.shape[1]), at(memory, lane * memory.shape[1])
                 own[_T], own[_LR] = first_step + step, at(rates, 0)[lane] * at(factors, 0)[step]
                 if losses is not None:
-                    penalty = 0.0
-                    for j in range(size):
-                        penalty += at(shares, 0)[j] * (own[_L2] / 2 * w[j] * w[j] + own[_L1] * abs(w[j]))
-                    own[_LOSS] += penalty
+                    _add_penalty(own, w, shares)
+                if mirror is not None:
+                    _copy_strided(g, outputs, at(added_to, lane * outputs), columns, size, outputs)
                 for i in range(len(links)):
                     link = at(links, 2 * i)
-                    call(
-                        link[0],
-                        (w, g, at(memory, lane * memory.shape[1] + link[1]), at(shares, 0), size, own, places, marked),
-                    )
+                    call(link[0], (w, g, at(remembered, link[1]), mask, size, own, places, marked))
+                if mirror is not None:
+                    _copy_strided(at(read, lane * outputs), columns, w, outputs, size, outputs)
                 own[_LOSS] = 0.0
+            if mirror is not None:
+                for j in range(size * lane_count):
+                    added_to[j] = 0.0
             step += 1
 
         for lane in range(lane_count if kept[epoch] else 0):
@@ -105,33 +132,43 @@ class RuleLoop:
         objective, rule = chain.objective, chain.rule
         rows, outputs, lanes = objective.rows, objective.shape[0], len(settings)
         self._rows, self._weights = rows, allocate(rows, lanes, outputs)
-        as_matrices(rows, self._weights)[:] = objective.initial()
+        if objective.bounded:
+            as_matrices(rows, self._weights)[:] = objective.initial()
         self.rates = np.array([setting.get("lr", 1.0) for setting in settings], np.float64)
 
         shares, size = allocate(rows, 1, outputs), self._weights[0].size
         as_matrices(rows, shares)[:, :, :-1] = 1
         unpenalised = not (objective.l1 or objective.l2 or any(coupled_decay(rule, each) for each in settings))
-        few = isinstance(rows, SparseRows) and rows.values.size * batch_size < len(objective.train) * rows.width / 4
+        values_per_step = rows.values.size * batch_size / len(objective.train)
+        few = isinstance(rows, SparseRows) and values_per_step < rows.width / 4
         indexed = rule.sparse == "exact" and unpenalised and few
         if rule.sparse == "touched":
             # A feature that only some batches hold takes its penalty in those, in proportion.
             chances = _chances_of_presence(objective, batch_size)
             as_matrices(rows, shares)[:, :, :-1] = 1 / np.where(chances > 0, chances, 1)
             indexed = bool((objective.column_counts < len(objective.train)).any())
-        places = np.zeros(size + outputs, np.intp)
-        places[:outputs] = as_matrices(rows, np.arange(size).reshape(shares.shape))[0, :, -1]
+        touched = None
+        if indexed:
+            touched = np.zeros(size + outputs, np.intp), np.zeros(rows.width, np.intp)
+            touched[0][:outputs] = as_matrices(rows, np.arange(size).reshape(shares.shape))[0, :, -1]
 
         memory = np.zeros((lanes, chain.memory_size(size)))
         constants = np.array([chain.constants(setting, steps) for setting in settings], np.float64)
         block = int(np.clip(_BLOCK_BYTES * len(objective.train) // max(rows.values.nbytes, 1), 4, 32)) & -4
+        # A rule wants each lane's weights together, but a sparse row wants each feature's, to serve all lanes with
+        # SIMD. Where a batch has more non-zeros than the rows have features, it pays to keep both.
+        mirror = None
+        if isinstance(rows, SparseRows) and lanes >= 4 and values_per_step > 0.7 * rows.width:
+            mirror = allocate(rows, 1, lanes * outputs), allocate(rows, 1, lanes * outputs)
+            as_matrices(rows, mirror[0])[:] = np.tile(objective.initial(), (lanes, 1))
         self._arguments = (
-            (rows, *objective.kernel_data),
+            (rows, *objective.kernel_data, np.zeros((3, block, lanes * outputs))),
             (objective.loss.address(SLOPE), objective.loss.constants),
             (chain.compiled(size, indexed), shares, chain.reported(size)),
             (self._weights, allocate(rows, lanes, outputs), memory, constants, self.rates),
-            np.zeros((3, block, lanes * outputs)),
-            (places, np.zeros(rows.width, np.intp)) if indexed else None,
+            touched,
             objective.loss.address(VALUE) if "loss" in arguments(rule) else None,
+            mirror,
         )
 
     def run(self, steps: tuple[Any, ...]) -> np.ndarray:
