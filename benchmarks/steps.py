@@ -79,7 +79,7 @@ def minibatch(shape):
 
 def tuning(shape):
     objective = pose(shape, "logistic")
-    # Adam on wide sparse data costs the width in every step and lane, so it gets the larger batch that users would give.
+    # Adam on wide sparse data costs the width in every step and lane, so users would give it a larger batch.
     for rule, batch_size in (("sgd", 1), ("adam", 32 if objective.shape[1] < 5000 else 512)):
         epochs, rates = epochs_for(objective, batch_size, 16), RATES[rule] * np.logspace(-2, 1, 16)
         entrants = {US: ours(objective, rule, rates, batch_size, epochs)}

@@ -8,7 +8,7 @@ from typing import Any
 
 from optbench.kernels.cache import inlined
 from optbench.kernels.pointers import at, prefetch
-from optbench.kernels.simd import load, load_tail, splat, store, total
+from optbench.kernels.simd import load, load_tail, parts, splat, store, total, totals
 
 _MOST_PREFETCHED = 128  # past this many numbers, the hardware has seen the pattern and takes over
 
@@ -97,9 +97,9 @@ def score_batch(rows: Any, batch: Any, count: Any, weights: Any, lanes: Any, out
                 cv, cw = cv + load(c, j) * p, cw + load(c, j) * q
                 dv, dw = dv + load(d, j) * p, dw + load(d, j) * q
             z = at(scores, first * columns + k)
-            z[0], z[columns], z[2 * columns], z[3 * columns] = total(av), total(bv), total(cv), total(dv)
-            z = at(z, 1)
-            z[0], z[columns], z[2 * columns], z[3 * columns] = total(aw), total(bw), total(cw), total(dw)
+            z[0], z[1], z[columns], z[columns + 1] = parts(totals(av, aw, bv, bw))
+            z = at(z, 2 * columns)
+            z[0], z[1], z[columns], z[columns + 1] = parts(totals(cv, cw, dv, dw))
         if columns & 1:
             v = at(weights, (columns - 1) * (full + 4))
             p = load(v, full)
@@ -109,13 +109,35 @@ def score_batch(rows: Any, batch: Any, count: Any, weights: Any, lanes: Any, out
                 av, bv = av + load(a, j) * p, bv + load(b, j) * p
                 cv, dv = cv + load(c, j) * p, dv + load(d, j) * p
             z = at(scores, first * columns + columns - 1)
-            z[0], z[columns], z[2 * columns], z[3 * columns] = total(av), total(bv), total(cv), total(dv)
+            z[0], z[columns], z[2 * columns], z[3 * columns] = parts(totals(av, bv, cv, dv))
+
+
+@inlined
+def _add_tile(rows: Any, batch: Any, count: Any, amounts: Any, columns: Any, w: Any, j: Any, ahead: Any) -> None:
+    """Eight features of four columns, held in registers over the whole batch."""
+    stride = (rows.width & -4) + 4
+    a, b, c, d = at(w, j), at(w, stride + j), at(w, 2 * stride + j), at(w, 3 * stride + j)
+    a0, b0, c0, d0 = load(a, 0), load(b, 0), load(c, 0), load(d, 0)
+    a1, b1, c1, d1 = load(a, 4), load(b, 4), load(c, 4), load(d, 4)
+    for r in range(count):
+        prefetch(at(rows.values, batch[r + ahead] * rows.width + j))
+        x, z = at(rows.values, batch[r] * rows.width + j), at(amounts, r * columns)
+        p, q = load(x, 0), load(x, 4)
+        a0, a1, b0, b1 = a0 + splat(z[0]) * p, a1 + splat(z[0]) * q, b0 + splat(z[1]) * p, b1 + splat(z[1]) * q
+        c0, c1, d0, d1 = c0 + splat(z[2]) * p, c1 + splat(z[2]) * q, d0 + splat(z[3]) * p, d1 + splat(z[3]) * q
+    store(a, 0, a0), store(b, 0, b0), store(c, 0, c0), store(d, 0, d0)
+    store(a, 4, a1), store(b, 4, b1), store(c, 4, c1), store(d, 4, d1)
 
 
 def add_batch(
     rows: Any, batch: Any, count: Any, amounts: Any, lanes: Any, outputs: Any, weights: Any, ahead: Any
 ) -> None:
     full, columns = rows.width & -4, lanes * outputs
+    for j in range(0, full & -8, 8):
+        for k in range(0, columns & -4, 4):
+            _add_tile(rows, batch, count, at(amounts, k), columns, at(weights, k * (full + 4)), j, ahead)
+
+    # What the tiles left, four rows at a time.
     for k in range(count * columns, ((count + 3) & -4) * columns):
         amounts[k] = 0.0
     for first in range(0, count, 4):
@@ -125,9 +147,27 @@ def add_batch(
         for k in range(columns):
             w, z = at(weights, k * (full + 4)), at(amounts, first * columns + k)
             p, q, r, s = splat(z[0]), splat(z[columns]), splat(z[2 * columns]), splat(z[3 * columns])
-            for j in range(0, full, 4):
+            for j in range(full & -8 if k < columns & -4 else 0, full, 4):
                 store(w, j, load(w, j) + p * load(a, j) + q * load(b, j) + r * load(c, j) + s * load(d, j))
             store(w, full, load(w, full) + p * tail_a + q * tail_b + r * tail_c + s * tail_d)
+
+
+def add_then_score_all(
+    rows: Any, i: Any, amounts: Any, outputs: Any, weights: Any, following: Any, scores: Any
+) -> None:
+    width, full = rows.width, rows.width & -4
+    x, u = at(rows.values, i * width), at(rows.values, following * width)
+    tail, next_tail = load_tail(x, width, rows.bias), load_tail(u, width, rows.bias)
+    for k in range(outputs):
+        w, amount = at(weights, k * (full + 4)), splat(amounts[k])
+        new = load(w, full) + amount * tail
+        store(w, full, new)
+        even, odd = new * next_tail, splat(0.0)
+        for j in range(0, full, 4):
+            new = load(w, j) + amount * load(x, j)
+            store(w, j, new)
+            even, odd = odd, even + new * load(u, j)
+        scores[k] = total(even + odd)
 
 
 def scale_output(rows: Any, weights: Any, outputs: Any, k: Any, factor: Any) -> None:

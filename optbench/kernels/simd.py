@@ -126,3 +126,17 @@ def total(typing: Any, value: Any) -> Any:
         return builder.fadd(*(builder.extract_element(halves, cgutils.int32_t(i)) for i in (0, 1)))
 
     return types.float64(quad), build
+
+
+@primitive
+def totals(typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """The `total` of each, in a third of the instructions."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def fold(left: Any, right: Any, first: list[int], second: list[int]) -> Any:
+            return builder.fadd(*(builder.shuffle_vector(left, right, _INDICES(picks)) for picks in (first, second)))
+
+        pairs = (fold(args[i], args[i + 1], [0, 4, 2, 6], [1, 5, 3, 7]) for i in (0, 2))
+        return fold(next(pairs), next(pairs), [0, 1, 4, 5], [2, 3, 6, 7])
+
+    return quad(quad, quad, quad, quad), build

@@ -94,6 +94,13 @@ def add_row(rows: Any, i: Any, amounts: Any, outputs: Any, weights: Any) -> None
 _score_row, _add_row = inlined(score_row), inlined(add_row)
 
 
+def add_then_score_all(
+    rows: Any, i: Any, amounts: Any, outputs: Any, weights: Any, following: Any, scores: Any
+) -> None:
+    _add_row(rows, i, amounts, outputs, weights)
+    _score_row(rows, following, weights, outputs, scores)
+
+
 def score_batch(rows: Any, batch: Any, count: Any, weights: Any, lanes: Any, outputs: Any, scores: Any) -> None:
     for lane in range(lanes):
         w = at(weights, lane * (rows.width + 1) * outputs)

@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 
 from optbench.kernels.cache import inlined, kernel
+from optbench.kernels.labels import fill_labels
 from optbench.kernels.pointers import at, call, copy, evaluate, is_set, prefetch
 from optbench.kernels.rows import (
     add_row,
+    add_then_score,
+    add_then_score_all,
     allocate,
     as_matrices,
-    add_then_score,
     prefetch_place,
     prefetch_row,
     scale_output,
@@ -46,7 +48,7 @@ def _run(data: Any, loss: Any, lanes: Any, scratch: Any, steps: Any) -> None:
     room = batch_size * columns
     scores, labels, slopes = at(scratch, 0), at(scratch, room), at(scratch, 2 * room)
 
-    factor, snapshot = at(factors, 0), at(lanes[4], 0)
+    factor, snapshot, scored = at(factors, 0), at(lanes[4], 0), False
     for epoch in range(len(kept)):
         for start in range(0, n, batch_size):
             if is_set(stop):
@@ -55,16 +57,19 @@ def _run(data: Any, loss: Any, lanes: Any, scratch: Any, steps: Any) -> None:
             for r in range(count):
                 prefetch_row(rows, batch[r + 6], batch[r + 12])
                 prefetch(at(targets, batch[r + 6] * outputs))
-                z, y, k = at(scores, r * columns), at(targets, batch[r] * outputs), 0
-                score_row(rows, batch[r], w, columns, z)
+                z = at(scores, r * columns)
+                if r or not scored:
+                    score_row(rows, batch[r], w, columns, z)
                 for c in range(columns):
                     z[c] = z[c] * scales[c] + intercepts[c]
-                    labels[r * columns + c] = y[k]
-                    k = k + 1 if k + 1 < outputs else 0
+            fill_labels(labels, targets, batch, count, columns // outputs)
             call(slopes_of, (scores, labels, slopes, count * columns, outputs, at(loss_constants, 0)))
 
+            extreme = False
             for c in range(columns):
                 scales[c] *= 1 - rates[c] * factor[0] * at(l2, 0)[c]
+                extreme |= (abs(scales[c]) < _SMALLEST_SCALE) | (abs(scales[c]) > 1 / _SMALLEST_SCALE)
+            for c in range(columns if extreme else 0):
                 if abs(scales[c]) < _SMALLEST_SCALE or abs(scales[c]) > 1 / _SMALLEST_SCALE:
                     scale_output(rows, w, columns, c, scales[c])
                     scales[c] = 1.0
@@ -74,8 +79,11 @@ def _run(data: Any, loss: Any, lanes: Any, scratch: Any, steps: Any) -> None:
                 for c in range(columns):
                     intercepts[c] += amounts[c] * (share * rates[c] * bias)
                     amounts[c] *= share * rates[c] / scales[c]
-                add_row(rows, batch[r], amounts, columns, w)
-            factor = at(factor, 1)
+                if r + 1 < count:
+                    add_row(rows, batch[r], amounts, columns, w)
+                else:  # one sweep over the weights serves this step and the next
+                    add_then_score_all(rows, batch[r], amounts, columns, w, batch[count], scores)
+            factor, scored = at(factor, 1), True
         if kept[epoch]:
             snapshot = _keep(lanes, snapshot)
 
@@ -133,7 +141,7 @@ class PlainLoop:
 
     def run(self, steps: tuple[Any, ...]) -> np.ndarray:
         count, columns = np.count_nonzero(steps[1]), len(self._scales)
-        snapshots = np.zeros((count, 2 * columns + self._vectors.size))
+        snapshots = np.empty((count, 2 * columns + self._vectors.size))
         lanes = (self._vectors, self._scales, self._intercepts, self.rates.repeat(self._outputs), snapshots)
         if steps[2] == columns == 1:
             _run_single(self._data, (self._loss.lone_slope_address(), self._loss.constants), lanes, steps)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from optbench.kernels.cache import inlined, kernel
+from optbench.kernels.labels import fill_labels
 from optbench.kernels.pointers import at, call, copy, is_set, prefetch
 from optbench.kernels.rows import SparseRows, add_batch, allocate, as_matrices, mark_row, prefetch_place, score_batch
 from optbench.optimizers.compiled import arguments
@@ -25,20 +26,6 @@ def _weigh(values: Any, batch: Any, count: int, columns: int, row_weights: Any, 
             values[c] *= at(row_weights, 0)[batch[c // columns]]
     for c in range(count * columns):
         values[c] *= share
-
-
-@inlined
-def _fill_labels(labels: Any, targets: Any, batch: Any, count: int, lanes: int) -> None:
-    outputs, y = targets.shape[1], at(targets, 0)
-    if lanes * outputs == 1:
-        for r in range(count):
-            labels[r] = y[batch[r]]
-        return
-    for r in range(count):
-        for k in range(outputs):
-            label, out = y[batch[r] * outputs + k], at(labels, r * lanes * outputs + k)
-            for lane in range(lanes):
-                out[lane * outputs] = label
 
 
 @inlined
@@ -83,7 +70,7 @@ def _run(
                     return
                 batch, count = at(order, epoch * n + first), min(block, end - first)
                 score_batch(rows, batch, count, read, groups, per_group, scores)
-                _fill_labels(labels, targets, batch, count, lane_count)
+                fill_labels(labels, targets, batch, count, lane_count)
                 if touched is not None:
                     for r in range(count):
                         marked = mark_row(rows, batch[r], outputs, at(touched[1], 0), first_step + step, places, marked)
@@ -155,10 +142,16 @@ class RuleLoop:
         memory = np.zeros((lanes, chain.memory_size(size)))
         constants = np.array([chain.constants(setting, steps) for setting in settings], np.float64)
         block = int(np.clip(_BLOCK_BYTES * len(objective.train) // max(rows.values.nbytes, 1), 4, 32)) & -4
+        block = 32 if lanes * outputs >= 4 else block  # many columns make the weights the greater traffic
         # A rule wants each lane's weights together, but a sparse row wants each feature's, to serve all lanes with
         # SIMD. Where a batch has more non-zeros than the rows have features, it pays to keep both.
         mirror = None
-        if isinstance(rows, SparseRows) and lanes >= 4 and values_per_step > 0.7 * rows.width:
+        if (
+            isinstance(rows, SparseRows)
+            and lanes >= 4
+            and values_per_step > 0.7 * rows.width
+            and size * lanes < 1 << 15
+        ):
             mirror = allocate(rows, 1, lanes * outputs), allocate(rows, 1, lanes * outputs)
             as_matrices(rows, mirror[0])[:] = np.tile(objective.initial(), (lanes, 1))
         self._arguments = (
