@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench gallery
+.PHONY: demo test lint bench gallery reference
 
 demo: $(VENV)/.has-base
 	$(BIN)/optbench run configs/quickstart.yaml
@@ -20,6 +20,9 @@ bench: $(VENV)/.has-bench
 
 gallery: $(VENV)/.has-base
 	$(BIN)/python docs/make_gallery.py
+
+reference: $(VENV)/.has-base
+	$(BIN)/python docs/make_reference.py
 
 $(VENV)/.has-base: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -50,5 +50,6 @@ for name, picture in pictures.items():
     picture.save(GALLERY / name, optimize=True)
 
 readme = ROOT / "README.md"
-block = f"```text\n{table.strip()}\n```"
+paragraphs = table.strip().split("\n\n")
+block = "\n".join(["```text", paragraphs[1], "", paragraphs[-1], "```"])  # the ranking and the verdict
 readme.write_text(re.sub(r"```text\n.*?```", lambda _: block, readme.read_text("utf-8"), count=1, flags=re.S), "utf-8")

@@ -83,7 +83,8 @@ score_row = _by_storage("score_row")
 add_row = _by_storage("add_row")
 # (rows, i, amounts, outputs, weights, following, scores): `add_row`, then `score_row` of row `following`.
 add_then_score_all = _by_storage("add_then_score_all")
-# `score_row` and `add_row` for `count` rows of `batch` in every lane. Scores and amounts are shaped (rows, lanes, outputs), and
+# `score_row` and `add_row` for `count` rows of `batch` in every lane.
+# Scores and amounts are shaped (rows, lanes, outputs), and
 # need room for `count` rounded up to a multiple of four. `add_batch` takes one more argument: how far ahead in
 # `batch` are the rows to start loading, or 0.
 score_batch = _by_storage("score_batch")
