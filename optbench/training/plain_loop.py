@@ -150,7 +150,8 @@ class PlainLoop:
             _run(self._data, loss, lanes, np.empty(3 * steps[2] * columns), steps)
 
         scales, intercepts, vectors = np.split(snapshots, [columns, 2 * columns], axis=1)
+        weights = as_matrices(self._rows, vectors.reshape(count, *self._vectors.shape[1:]))
         with np.errstate(all="ignore"):
-            weights = as_matrices(self._rows, vectors.reshape(count, *self._vectors.shape[1:])) * scales[..., None]
+            weights *= scales[..., None]
         weights[..., -1] = intercepts
         return weights.reshape(count, len(self.rates), self._outputs, self._rows.width + 1)
