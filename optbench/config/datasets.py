@@ -10,10 +10,8 @@ from optbench.config.grid import by_name, items
 from optbench.config.node import Node
 from optbench.data.builtin import DATASETS
 from optbench.data.in_memory import InMemory
-from optbench.data.spec import DatasetSpec
+from optbench.data.spec import PATH_KEYS, DatasetSpec
 from optbench.errors import InputError, suggestion
-
-PATH_KEYS = ("path", "test_path")
 
 
 def as_mapping(node: Node) -> Node:

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from optbench.config.convert import read_choice, read_section, written
-from optbench.config.datasets import PATH_KEYS, read_dataset
+from optbench.config.datasets import read_dataset
 from optbench.config.experiment import ModelSpec, ProblemSpec, Tuning
 from optbench.config.grid import expand, fold, one_or_list
 from optbench.config.labels import differences, differing, flatten, label
 from optbench.config.node import Node
 from optbench.config.schema import ModelSection, TrainingSection
+from optbench.data.spec import PATH_KEYS
 from optbench.optimizers import OPTIMIZERS, Optimizer
 from optbench.optimizers.needs import CONVEX, GRADIENT
 from optbench.problem import LOSSES
