@@ -48,6 +48,7 @@ def plot_losses(
     from optbench.plugins import load_plugins
     from optbench.problem import LOSSES
     from optbench.report.drawing import save_charts
+    from optbench.results.folder import adopt
     from optbench.report.fonts import INSTALL_ADVICE, fonts_for
 
     load_plugins(plugin or [])
@@ -73,6 +74,7 @@ def plot_losses(
     for charts, folder in jobs:
         try:
             paths, messages = save_charts(charts, folder, format.value)
+            adopt(paths)
         except OSError as error:
             raise InputError(f"cannot write to {folder}: {error.strerror}. Choose another --out.") from error
         for line in [*messages, *(f"Wrote {path}" for path in paths)]:

@@ -17,6 +17,7 @@ from optbench.paths.tracing import trace_problem
 from optbench.report.fonts import INSTALL_ADVICE, fonts_for
 from optbench.report.sheet import DPI
 from optbench.report.text import one_line
+from optbench.results.folder import adopt
 
 _SETTINGS = {
     "text.parse_math": False,
@@ -40,6 +41,7 @@ def write_paths(layout: Layout, folder: Path, format: str, animate: bool, jobs: 
                     sound &= failure.status != "failed"
                 path = folder / (f"paths_{number}.{format}" if number > 1 else f"paths.{format}")
                 for written in _save(Scene.of(traced), path, animate, observer):
+                    adopt([written])
                     observer.notice(f"Wrote {written}" + (f": {label}" if len(layout.posed) > 1 else ""))
     except OSError as error:
         raise InputError(f"cannot write to {folder}: {error.strerror or error}. Choose another --out.") from error

@@ -7,7 +7,7 @@ folder that has one is whole.
 
 import json
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from optbench.errors import InputError
 
 PROVENANCE = "provenance.json"
 _STAGING, _COMMITTED, _RETIRING, _LOCK = (f".optbench-{name}" for name in ("staging", "new", "old", "lock"))
+_DRAWN = ".optbench-drawn"
 
 
 @contextmanager
@@ -54,6 +55,14 @@ def seal(staging: Path, provenance: dict[str, Any]) -> None:
     files = {p.relative_to(staging).as_posix(): file_digest(p) for p in sorted(staging.rglob("*")) if p.is_file()}
     text = json.dumps(provenance | {"files": files}, indent=1, ensure_ascii=False, default=str)
     (staging / PROVENANCE).write_text(text + "\n", encoding="utf-8")
+
+
+def adopt(pictures: Iterable[Path]) -> None:
+    """Note pictures drawn into a folder after its run, so that they leave with the results that they show."""
+    for path in pictures:
+        if (path.parent / PROVENANCE).exists():
+            with (path.parent / _DRAWN).open("a", encoding="utf-8") as names:
+                print(path.name, file=names)
 
 
 @contextmanager
@@ -114,6 +123,8 @@ def _settle(folder: Path) -> Path | None:
                     path.unlink()
                 else:
                     _move(path, archive / name)
+        if not repeats:
+            _retire_pictures(folder, archive)
         retiring.unlink() if repeats else _move(retiring, archive / PROVENANCE)
 
     for name in [*new["files"], PROVENANCE]:
@@ -123,6 +134,15 @@ def _settle(folder: Path) -> Path | None:
             _move(committed / name, folder / name)
     shutil.rmtree(committed)
     return archive if archive.exists() else None
+
+
+def _retire_pictures(folder: Path, archive: Path) -> None:
+    if (record := folder / _DRAWN).exists():
+        names = set(record.read_text(encoding="utf-8", errors="replace").splitlines())
+        for path in list(folder.iterdir()):
+            if path.name in names:
+                _move(path, archive / path.name)
+        record.unlink()
 
 
 def _move(source: Path, target: Path) -> None:

@@ -74,6 +74,18 @@ def test_a_changed_config_or_changed_data_keeps_the_earlier_results(run):
     assert sorted(path.name for path in (first.folder / "models").iterdir()) == ["adam-seed0.npz", "adam-seed1.npz"]
 
 
+def test_pictures_drawn_later_leave_with_the_results_that_they_show(run, cli):
+    folder = run().folder
+    assert cli("plot-losses", folder, "--format", "svg").status == cli("plot-paths", "trial.yaml").status == 0
+    run()
+    assert (folder / "loss_curves.svg").exists() and (folder / "paths.png").exists()
+    (folder / "mine.png").write_text("mine")
+    run(optimizer="adam")
+    assert [path.name for path in folder.iterdir() if path.suffix in (".png", ".svg")] == ["mine.png"]
+    (archive,) = (folder / "history").iterdir()
+    assert (archive / "loss_curves.svg").exists() and (archive / "paths.png").exists()
+
+
 def test_files_of_the_user_survive(run):
     folder = run().folder
     (folder / "notes.txt").write_text("mine")
