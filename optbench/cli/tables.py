@@ -25,10 +25,10 @@ def plain_table() -> Table:
 
 
 def print_comparison(comparison: Comparison) -> None:
-    from optbench.report.display import displays
+    from optbench.report.brief import terminal_displays
 
     captions = set()
-    for shown in displays(comparison, wide=False):
+    for shown in terminal_displays(comparison):
         out.print(Text(shown.title, style="bold"))
         if shown.formula:
             out.print(shown.formula)

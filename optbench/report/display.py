@@ -50,11 +50,17 @@ def displays(comparison: Comparison, wide: bool) -> list[Display]:
         ]
     elif not wide:
         tables += _effort_tables(comparison.rankings[0])
-    tables += [_selection_table(each, len(comparison.selections) > 1) for each in comparison.selections]
+    return tables + tables_across_problems(comparison)
+
+
+def tables_across_problems(comparison: Comparison) -> list[Display]:
+    tables = [_selection_table(each, len(comparison.selections) > 1) for each in comparison.selections]
     return [*tables, _overall_table(comparison)] if comparison.records else tables
 
 
-def _table(title: str, columns: dict[str, list[str]], winner: int | None, caption: str, notes: list[str]) -> Display:
+def display_of(
+    title: str, columns: dict[str, list[str]], winner: int | None, caption: str, notes: list[str]
+) -> Display:
     rows = [list(map(one_line, row)) for row in zip(*columns.values(), strict=True)]
     return Display(one_line(title), list(columns), rows, winner, caption, list(map(one_line, notes)))
 
@@ -96,7 +102,7 @@ def _ranking_table(ranking: Ranking, wide: bool) -> Display:
 
     notes = [optimum_note(pooled.optimum) if pooled.has_gaps else _NO_GAPS, *footnotes]
     notes += [*entry_notes(ranking.standings), *ranking.remarks]
-    table = _table(ranking.title, columns, 0 if ranking.winner else None, _caption(ranking, wide), notes)
+    table = display_of(ranking.title, columns, 0 if ranking.winner else None, _caption(ranking, wide), notes)
     ranked, outside = table.rows[: len(standings)], table.rows[len(standings) :]
     return replace(table, rows=ranked, references=outside, formula=one_line(ranking.problem.objective))
 
@@ -114,7 +120,7 @@ def _effort_tables(ranking: Ranking) -> list[Display]:
     if timed:
         columns |= _arrival_columns(standings)
     caption = " ".join([_RATES] * bool(rated) + [_ARRIVALS] * bool(timed))
-    return [_table("What it took", columns, None, caption, [])] if standings else []
+    return [display_of("What it took", columns, None, caption, [])] if standings else []
 
 
 def _arrival_columns(standings: Sequence[Standing]) -> dict[str, list[str]]:
@@ -130,15 +136,16 @@ def _selection_table(selection: Selection, with_verdict: bool) -> Display:
     labels, footnotes = _marked_entries([each.winner for each in candidates])
     columns = {
         "rank": [str(each.rank or ABSENT) for each in candidates],
-        "problem": [each.title for each in candidates],
+        "problem": [each.name for each in candidates],
         "entry": labels,
         words(selection.metric): score_cells([each.score for each in candidates], True),
     }
     if any(math.isfinite(each.test.mean) for each in candidates):
         columns.setdefault(words(selection.test_metric), score_cells([each.test for each in candidates], False))
     folds = f" over {selection.folds} folds" if selection.folds else ""
-    caption = f"Each problem's winner, by {_order(selection.metric)}{folds}; ± a {CONFIDENCE:.0%} interval."
-    table = _table(
+    spread = f"; ± a {CONFIDENCE:.0%} interval" * any(math.isfinite(each.score.margin) for each in candidates)
+    caption = f"Each problem's winner, by {_order(selection.metric)}{folds}{spread}."
+    table = display_of(
         f"{selection.dataset}: which problem predicts best", columns, 0, caption, footnotes + selection.remarks
     )
     return replace(table, verdict=one_line(selection_verdict(selection))) if with_verdict else table
@@ -156,13 +163,13 @@ def _overall_table(comparison: Comparison) -> Display:
         "rank 1": [str(each.firsts) for each in records],
         "wins": [str(each.wins) for each in records],
     }
-    caption = "Each problem counts once."
+    caption = "Each problem that several entries ran on counts once."
     if profile:
         for name, ratio in {"fewest": 1, "in 2×": 2, "solved": math.inf}.items():
             columns[name] = [number(profile.share(each.label, ratio), ".0%") for each in records]
         caption += f" Of {profile.problems} problems, the shares where it reached a relative gap of {profile.target}"
         caption += " in the fewest passes, in at most twice as many, and at all."
-    return _table("Over all problems", columns, None, caption, footnotes + differing_budgets(entries))
+    return display_of("Over all problems", columns, None, caption, footnotes + differing_budgets(entries))
 
 
 def _caption(ranking: Ranking, wide: bool) -> str:

@@ -13,7 +13,7 @@ from optbench.report.standings import Ranking
 class Record:
     label: str
     mean_rank: float
-    problems: int  # that it ran on
+    problems: int  # on which it had a rival
     firsts: int  # where it has rank 1, alone or not
     wins: int
 

@@ -34,6 +34,7 @@ class Candidate:
     """A problem, represented by its winner."""
 
     title: str
+    name: str  # the title without the dataset, which its selection names
     winner: Standing
     rank: int | None
     score: Estimate
@@ -86,9 +87,9 @@ def select(dataset: str, rankings: Sequence[Ranking], asked: str | None) -> Sele
     candidates = []
     for index, rank in places(found):
         (title, winner), score = rows[index]
-        candidates.append(
-            Candidate(title, winner, rank, score, winner.estimates.get(_on_test_rows(metric), Estimate()))
-        )
+        name = title.removeprefix(f"{rankings[0].problem.dataset}, ")
+        test = winner.estimates.get(_on_test_rows(metric), Estimate())
+        candidates.append(Candidate(title, name, winner, rank, score, test))
     remarks = cautions(entries, metric, found.effects is None)
     remarks += [f"{each.title} has no winner, and is left out." for each in rankings if not each.winner]
     return Selection(dataset, metric, found.samples.shape[1] if folded else 0, candidates, remarks)

@@ -106,21 +106,28 @@ def _standing(entry: Entry, rank: int | None, estimates: dict[str, Estimate], po
     if above := entry.above(pooled.ceiling):
         troubles.append(f"{above} of {len(entry.is_sound)} ended above the starting objective")
     sentences = [", ".join(troubles), cause, edge and f"The best {edge} lay at the edge of the search"]
+    proven = pooled.has_gaps and pooled.optimum.status != "best_seen"
+    at_optimum = proven and not troubles and bool((entry.values("gap") <= pooled.floor).all())
+    if proven and not (troubles or at_optimum) and _never_moved(entry, pooled):
+        sentences.append("ended where it began. Raise training.epochs, so that a step fits in the budget")
     if cause.casefold().startswith(sentences[0]):
         del sentences[0]  # the cause says it already
-    proven = pooled.has_gaps and pooled.optimum.status != "best_seen"
     return Standing(
         entry=entry,
         rank=rank,
-        lr=float(entry.cells("lr")[0]),
+        lr=float(entry.cells("lr")[0]) or np.nan,  # 0 from a solver that has yet to find its step
         estimates=estimates,
         troubles=troubles,
         note=". ".join(sentence.rstrip(".") for sentence in sentences if sentence),
         arrivals=arrivals(entry, pooled),
         good_rates=good_rates(entry, pooled),
         edge=edge,
-        at_optimum=proven and not troubles and bool((entry.values("gap") <= pooled.floor).all()),
+        at_optimum=at_optimum,
     )
+
+
+def _never_moved(entry: Entry, pooled: Pool) -> bool:
+    return bool(np.allclose(entry.values("objective"), pooled.problem.start, rtol=1e-13, atol=0))
 
 
 def _first_text(cells: np.ndarray) -> str:

@@ -36,6 +36,8 @@ def overall_verdict(
         clear = sum(sum(each.rank == 1 for each in selection.candidates) == 1 for selection in selections)
         sentences.append(
             f"One problem predicts significantly best on {clear} of the {len(selections)} datasets compared."
+            if clear
+            else f"On none of the {len(selections)} datasets does one problem predict significantly best."
         )
     if not sentences:
         sentences.append(
@@ -44,17 +46,19 @@ def overall_verdict(
     if lost := sum(not each.winner for each in rankings):
         sentences.append(f"There is no winner on {lost} of the {len(rankings)} problems.")
     elif single := sum(each.winner is not None and _has_one_seed(each.winner) for each in rankings):
-        sentences.append(f"With one seed on {single} of the {len(rankings)} problems, differences there are untested.")
+        where = f" on {single} of the {len(rankings)} problems" * (single < len(rankings))
+        sentences.append(f"With one seed{where}, differences between entries are untested.")
     return sentences
 
 
 def selection_verdict(selection: Selection) -> str:
     best, *others = selection.candidates
     metric = ("cross-" * bool(selection.folds)) + words(selection.metric)
-    lead = f"On {selection.dataset}, {best.title} (by {best.winner.entry.label}) has the best {metric}"
+    quote = '"' * any("," in each.name for each in selection.candidates)
+    lead = f"On {selection.dataset}, {quote}{best.name}{quote} (by {best.winner.entry.label}) has the best {metric}"
     if not selection.folds and _has_one_seed(best.winner):
         return f"{lead}, but one seed cannot show that this is more than chance."
-    if tied := [each.title for each in others if each.rank == 1]:
+    if tied := [f"{quote}{each.name}{quote}" for each in others if each.rank == 1]:
         return f"{lead}, but {listed(tied)} cannot be told apart from it."
     return f"{lead}, and no other problem shares its rank."
 
@@ -93,7 +97,7 @@ def _held_out(ranking: Ranking, winner: Standing) -> str:
     found = evidence(entries, metric)
     if found.effects is None:
         return ""
-    beats, name = found.beats, winner.entry.label
+    beats, name = found.beats_with_first, winner.entry.label
     if better := [entry.label for entry, ahead in zip(entries, beats[:, 0], strict=True) if ahead]:
         return f"Yet {name} is significantly behind {listed(better)} on {words(metric)}."
     if worse := [entry.label for entry, behind in zip(entries, beats[0], strict=True) if behind]:

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from optbench.report.brief import terminal_displays
 from optbench.report.comparison import compare
 from optbench.report.display import displays
 from optbench.report.figures import experiment_charts
@@ -86,3 +87,27 @@ def test_the_perceptron_goes_by_accuracy_and_has_no_gaps(make_results, metric):
 def test_times_of_several_machines_are_not_compared(make_results, machine, warned):
     folders = [make_results({"sgd": [0.1]}, name="a"), make_results({"gd": [0.2]}, name="b", machine=machine)]
     assert ("cannot be compared" in FORMATS["markdown"](compare(folders))) == warned
+
+
+def test_many_problems_get_a_line_each_in_a_terminal(make_results):
+    names = list("abcdefg")
+    entries = {"sgd": [0.1, 0.3], "adam": [0.3, 0.2], "gd": ["diverged"] * 2}
+    comparison = compare([make_results(entries, problems=names, datasets=names)])
+    winners, _overall = terminal_displays(comparison)
+    assert winners.rows == [[name, "sgd", "2.00e-1", "1"] for name in names]
+    assert winners.notes == ["Some runs did not end soundly: gd on 7 of these problems."]
+    assert len(displays(comparison, wide=True)) == 8
+
+
+def test_a_selection_names_its_dataset_once_and_quotes_titles_with_commas(make_results):
+    results = make_results({"sgd": [0.1, 0.2]}, problems=["heart, l2=1, hinge", "heart, l2=2, hinge"])
+    assert compare([results]).verdict == (
+        'On heart, "l2=1, hinge" (by sgd) has the best validation auc, but "l2=2, hinge" cannot be told apart from it.'
+    )
+
+
+def test_a_solver_whose_first_step_exceeds_the_budget_says_so(run):
+    comparison = compare([run(optimizer=["sgd", "svrg", "fista", "coordinate_descent"], training={"epochs": 1})])
+    frame = comparison.frame.set_index("optimizer")
+    assert list(frame.index[~frame["note"].str.contains("ended where it began")]) == ["sgd"]
+    assert np.isnan(frame["lr"]["fista"])
