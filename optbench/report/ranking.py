@@ -47,8 +47,16 @@ class Evidence:
     @cached_property
     def beats(self) -> np.ndarray:
         """At [i, j], whether entry i is significantly better than entry j, with Holm's correction over all pairs."""
+        return self._tested(*np.triu_indices(len(self.costs), 1))
+
+    @property
+    def beats_with_first(self) -> np.ndarray:
+        """The same, testing only the pairs that hold the first entry."""
+        others = np.arange(1, len(self.costs))
+        return self._tested(0 * others, others)
+
+    def _tested(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         costs = self.costs
-        first, second = np.triu_indices(len(costs), 1)
         difference, p = differences(self.samples if self.tested is None else self.tested, first, second, self.effects)
         lead = costs[second] - costs[first]
         # The test must agree with the means, so that nothing ever beats the best mean.

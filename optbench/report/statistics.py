@@ -55,7 +55,7 @@ def differences(
     difference = np.where(nested, paired, means[first] - means[second])
     variance, freedom = np.where(nested, paired_noise, apart)
     if effects is not None:
-        variance, freedom = _sum((variance, freedom), _row_noise(effects[first] - effects[second]))
+        variance, freedom = _sum((variance, freedom), _pair_noise(effects, first, second))
     p = 2 * stdtr(freedom, -np.abs(difference) / np.sqrt(variance))
     return difference, np.where((difference == 0) & (variance == 0), 1.0, p)
 
@@ -88,6 +88,13 @@ def _row_noise(effects: np.ndarray) -> Noise:
     total = squares.sum(axis=1)
     unevenness = ((squares / total[:, None] - 1 / groups) ** 2).sum(axis=1)
     return total * groups / max(groups - 1, 1), np.fmin(2 / unevenness, max(groups - 1, 1))
+
+
+def _pair_noise(effects: np.ndarray, first: np.ndarray, second: np.ndarray) -> Noise:
+    """A block of pairs at a time: a thousand entries make half a million."""
+    blocks = [slice(start, start + 512) for start in range(0, max(len(first), 1), 512)]
+    variances, freedoms = zip(*(_row_noise(effects[first[b]] - effects[second[b]]) for b in blocks), strict=True)
+    return np.concatenate(variances), np.concatenate(freedoms)
 
 
 def _sum(one: Noise, other: Noise) -> Noise:
