@@ -143,13 +143,8 @@ def test_format_1_opens_whole(cli):
     """The fixture is never regenerated: it stands for what users have stored."""
     results = read_results(FIXTURE)
     assert json.loads((FIXTURE / "provenance.json").read_text())["format"] == 1
-    assert [len(table) for table in (results.metrics, results.optima, results.references, results.folds)] == [
-        8,
-        2,
-        4,
-        8,
-    ]
-    ranked = json.loads(cli("compare", FIXTURE, "--format", "json").out)
+    assert list(map(len, (results.metrics, results.optima, results.references, results.folds))) == [8, 2, 4, 8]
+    ranked = json.loads(cli("compare", FIXTURE, "--format", "json", "--no-plots").out)
     assert "exact" in json.dumps(ranked)
     Path("new.csv").write_text("colour,size\nred,9\nblue,1\n")
     predicted = cli("predict", FIXTURE, "new.csv")
