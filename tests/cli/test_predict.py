@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from optbench.prediction import prediction_columns
+from optbench.prediction.apply import prediction_columns
 from optbench.results.models import Model
 
 
@@ -85,6 +85,18 @@ def test_output_never_replaces_data_or_results(run, predict, cli, table):
     assert pd.read_csv("a/b.csv").equals(predict("new.csv"))
     Path("results/trial/models/sgd-seed0.npz").write_bytes(b"PK\x03\x04")
     assert "damaged" in predict("new.csv", status=2)
+
+
+def test_a_plugins_loss_gives_the_probabilities_that_it_declares(run, predict, table, forget_plugins):
+    Path("mine.py").write_text(
+        "from optbench import loss\n@loss(probability=lambda scores: (1 + scores.clip(-1, 1)) / 2)\n"
+        "def my_loss(f, y):\n    return (f - y) ** 2, 2 * (f - y)\n"
+    )
+    run("--plugin", "mine.py", dataset="train.csv", loss="my_loss")
+    forget_plugins()
+    assert "probability" not in predict("train.csv") and "--plugin" in predict.last.err
+    found = predict("train.csv", "--plugin", "mine.py")
+    assert_allclose(found["probability"], (1 + found["score"].clip(-1, 1)) / 2)
 
 
 def test_several_outputs_predict_the_largest():

@@ -1,4 +1,4 @@
-"""Apply a stored model to new rows."""
+"""Score new rows, and write labels, scores and probabilities."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,26 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from optbench.config.convert import read_section
-from optbench.config.node import OVERRIDE, Node
-from optbench.config.overrides import apply_override
-from optbench.data.readers import read_files
-from optbench.data.readers.file import File
 from optbench.data.rows import Rows, Text
-from optbench.data.spec import LAYOUT_KEYS, DatasetSpec
 from optbench.data.summary import describe_gaps
-from optbench.errors import InputError, suggestion
+from optbench.errors import InputError
+from optbench.prediction.choice import chosen_run
+from optbench.prediction.new_rows import read_new_rows
 from optbench.problem import LOSSES
-from optbench.report.comparison import compare
-from optbench.report.pooling import SOUND
-from optbench.report.selection import choice
 from optbench.results.csv import csv_text
 from optbench.results.folder import PROVENANCE
 from optbench.results.models import Model, read_model
 from optbench.results.read import find_results, read_results
-from optbench.results.tables import Results
-
-_READING_KEYS = ("missing", *LAYOUT_KEYS)
 
 
 @dataclass(frozen=True)
@@ -46,18 +36,16 @@ def predict(
     results = read_results(folder)
     if out:
         _check_destination(out, data, folder, results.provenance)
-    refits = results.provenance.get("refit", {})
-    if run is None:
-        run = refits.get(winner := _winning_run(results), winner)
-    elif run not in refits.values():
-        run = _checked_run(results, run)
+    run = chosen_run(results, run)
     model = read_model(folder, run)
-    rows, notes = _read_rows(data, model, results.provenance, overrides)
+    rows, notes = read_new_rows(data, model, results.provenance, overrides)
 
     summary = [f"{len(rows):,} row{'s' * (len(rows) != 1)}, predicted by run {run}", *rows.notes, *notes]
     summary += describe_gaps([rows], model.preparation)
     if len(model.classes) == 2:
         summary.append(f'positive class: "{model.classes[1]}", against "{model.classes[0]}"')
+    if model.classes and model.loss not in LOSSES:
+        summary.append(f"{model.loss} is a plugin's loss: if it declares probabilities, add its --plugin to get them")
     columns = prediction_columns(model, _scores(model, rows))
     frame = pd.DataFrame(_id_columns(rows, model, taken=list(columns)) | columns)
     if out:
@@ -108,69 +96,6 @@ def _id_columns(rows: Rows, model: Model, taken: Sequence[str]) -> dict[str, np.
         if isinstance(text := rows.extras.get(name), Text):
             columns[f"input_{name}" if name in taken else name] = np.array(text.levels, dtype=object)[text.codes]
     return columns
-
-
-def _winning_run(results: Results) -> str:
-    comparison = compare([results])
-    winners = [choice(ranking.winner) for ranking in comparison.rankings if ranking.winner]
-    if not winners:
-        raise InputError("these results have no winner: no entry ended soundly on every seed. Name a run with --run.")
-    datasets = {each.label: each.dataset_digest for each in results.problems}
-    several = len(set(datasets.values())) > 1
-    if not several and len(comparison.choices) == 1:
-        return comparison.choices[0].run
-    decided = {datasets[each.problem] for each in comparison.choices}
-    best = comparison.choices + [each for each in winners if datasets[each.problem] not in decided]
-    cause = "several datasets" if several else "several problems, and no validation score to choose by"
-    listed = "".join(f"\n  --run {each.run}  ({each.problem})" for each in best[:40])
-    raise InputError(f"these results hold {cause}. Name a run, such as one of these winners:{listed}")
-
-
-def _checked_run(results: Results, run: str) -> str:
-    statuses = dict(zip(results.metrics["run"], results.metrics["status"], strict=True))
-    if run not in statuses:
-        raise InputError(f'--run: there is no run "{run}". {suggestion(run, statuses)}')
-    if statuses[run] not in SOUND:
-        raise InputError(f'--run: "{run}" has no model, since its status is {statuses[run]}. Choose another.')
-    return run
-
-
-def _read_rows(
-    data: Path, model: Model, provenance: dict[str, Any], overrides: Sequence[str]
-) -> tuple[Rows, list[str]]:
-    """The rows, and a note on any reading key that training had and this file does not get."""
-    if not data.is_file():
-        raise InputError(
-            f"{data} is a folder. Name the data file in it." if data.is_dir() else f"{data}: no such file."
-        )
-    file, trained = File(data.absolute(), "dataset.path"), model.preparation.reading
-    # Markers of missing values belong to the data, but a layout belongs to one file.
-    same_file = trained.keys() - {"missing"} and file.digest() in provenance.get("data", {}).values()
-    keys = {key: value for key, value in trained.items() if same_file or key == "missing"}
-    keys |= _overridden_keys(data, overrides)
-    spec = DatasetSpec(path=file.path, **keys)
-    try:
-        # The target goes unused. Read as labels, it may hold anything, such as "TBD".
-        (rows,) = read_files([file], spec, "classification", like=model.preparation.schema)
-    except InputError as error:
-        raise InputError(f"{error}{_unapplied(trained, keys, ' ')}") from error
-    return rows, [note] if (note := _unapplied(trained, keys, "")) else []
-
-
-def _unapplied(trained: dict[str, Any], applied: dict[str, Any], lead: str) -> str:
-    listed = " ".join(f'dataset.{key}="{value}"' for key, value in trained.items() if key not in applied)
-    return listed and f"{lead}The training file was read with {listed}; add that to the command if this file needs it."
-
-
-def _overridden_keys(data: Path, overrides: Sequence[str]) -> dict[str, Any]:
-    root = Node({"dataset": Node({"path": Node(str(data), OVERRIDE)}, OVERRIDE)}, OVERRIDE)
-    allowed = [f"dataset.{key}" for key in _READING_KEYS]
-    for override in overrides:
-        if (key := override.partition("=")[0].strip()) not in allowed:
-            raise InputError(f'"{override}": predict takes only keys for reading a file. {suggestion(key, allowed)}')
-        root = apply_override(root, override)
-    spec = read_section(DatasetSpec, root.fields["dataset"], "dataset")
-    return {key: getattr(spec, key) for key in spec.model_fields_set - {"path"}}
 
 
 def _check_destination(out: Path, data: Path, folder: Path, provenance: dict[str, Any]) -> None:

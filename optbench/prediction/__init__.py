@@ -1,0 +1,1 @@
+"""Apply a stored model to new rows."""
