@@ -31,7 +31,8 @@ def summarize(
     sizes = ", ".join(f"{len(rows):,} {name}" for name, rows in parts.items())
     storage = "sparse " if train.is_sparse or preparation.is_wide else ""
     total = sum(map(len, parts.values()))
-    yield f"{total:,} rows ({sizes}), {len(preparation.features):,} {storage}features"
+    width = len(preparation.features)
+    yield f"{total:,} rows ({sizes}), {width:,} {storage}feature{'s' * (width != 1)}"
     yield from train.notes
     for fault, count in unused.items():
         yield f"left out: {count:,} row{'s' * (count > 1)} with {fault}"
