@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` stays quick."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -30,6 +32,10 @@ app.command("list")(list_names)
 
 
 def main() -> None:
+    # Imports make some hundred thousand objects that live to the end. The collector need not go over them again and
+    # again, nor take them apart at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except InputError as error:

@@ -82,7 +82,7 @@ def callback(source: str, signature: Any, formula: Callable[..., Any], **names: 
     apply = namespace["apply"]
     apply.__qualname__ = f"apply_{digest}"
     compiled = CFunc(apply, (signature.args, signature.return_type), locals={}, options=OPTIONS)
-    compiled._cache = KernelCache("apply", digest)
+    compiled._cache = KernelCache("apply", digest, all(map(is_built_in, helpers)))
     compiled.compile()
     return compiled
 

@@ -13,16 +13,19 @@ from typing import Any
 
 import xxhash
 from numba.core import caching, compiler, serialize
+from numba.core.runtime import rtsys
 
 from optbench.cache import recall, remember, shelf
 
 
 class KernelCache(caching.NullCache):
-    def __init__(self, name: str, digest: str) -> None:
-        self._shelf = f"{name}-{digest}"
+    def __init__(self, name: str, digest: str, built_in: bool = True) -> None:
+        self._shelf, self._built_in = f"{name}-{digest}", built_in
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        # A refresh imports all that numba can compile, which takes longer than a small run's training. A user's
+        # formula may link to any of that; ours need only numba's runtime.
+        rtsys.initialize(context) if self._built_in else context.refresh()
         stored = recall(self._path(signature, context))
         return stored and compiler.CompileResult._rebuild(context, *pickle.loads(stored))
 
