@@ -12,11 +12,11 @@ import numpy as np
 
 from optbench.kernels.rows import allocate, as_matrices
 from optbench.optimizers.optimizer import Progress, Task
+from optbench.optimum import dual_loop as field
+from optbench.optimum.dual_loop import dual_epoch
+from optbench.optimum.row_norms import squared_norms
 from optbench.problem.compiled import CURVATURE, SLOPE
 from optbench.problem.objective import Objective
-from optbench.solvers import dual_loop as field
-from optbench.solvers.dual_loop import dual_epoch
-from optbench.solvers.row_norms import squared_norms
 from optbench.training.sampling import Sampler
 
 _RELATIVE_GAP = 1e-12

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import count
 
 from optbench.optimizers.optimizer import Progress, Task
+from optbench.optimum.row_norms import squared_norms
 from optbench.problem.objective import Objective
 from optbench.solvers.corrected_loop import CorrectedLoop
 from optbench.solvers.optimality import is_optimal
-from optbench.solvers.row_norms import squared_norms
 from optbench.solvers.smoothness import curvature_bound
 from optbench.training.sampling import Sampler
 

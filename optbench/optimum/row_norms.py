@@ -1,4 +1,4 @@
-"""The squared length of each row, which limits how far a step on that row may go."""
+"""The squared length of each row, which limits how far a step on that row can go."""
 
 from typing import Any
 
