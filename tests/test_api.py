@@ -84,3 +84,9 @@ def test_bad_arrays_are_explained(dataset, said):
 def test_declaring_a_rule_loads_nothing_heavy():
     code = "import sys; from optbench import update_rule, loss; print({'numba', 'pandas', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_weights_given_as_an_array_are_not_taken_for_a_grid():
+    dataset = {"X": np.eye(4), "y": np.arange(4.0), "weight": np.ones(4)}
+    with pytest.raises(optbench.InputError, match="names a column"):
+        optbench.run({"dataset": dataset, "model": "linear_regressor", "loss": "squared", "optimizer": "sgd"})

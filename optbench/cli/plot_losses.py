@@ -48,8 +48,8 @@ def plot_losses(
     from optbench.plugins import load_plugins
     from optbench.problem import LOSSES
     from optbench.report.drawing import save_charts
-    from optbench.results.folder import adopt
     from optbench.report.fonts import INSTALL_ADVICE, fonts_for
+    from optbench.results.folder import adopt
 
     load_plugins(plugin or [])
     if lang is Language.zh and fonts_for(["损失函数"]).missing:

@@ -45,6 +45,8 @@ def _held(dataset: Any) -> Any:
     for key in ("name", "path", "openml", *["target"] * bool(arrays.target)):
         if key in keys:
             raise InputError(f'{where}: "{key}" does not go with X and y. Remove it; "label" names a dataset.')
+    if getattr(keys.get("weight"), "shape", ()):
+        raise InputError(f'{where}: "weight" names a column. Give X as a DataFrame that holds the weights.')
     return keys | {"path": Node(str(arrays.path), where, arrays=arrays), "target": keys.get("target", arrays.target)}
 
 

@@ -17,6 +17,8 @@ def find_results(paths: Iterable[Path]) -> list[Path]:
     """The results folders at, or directly below, the paths."""
     folders: dict[Path, Path] = {}
     for path in paths:
+        if path.is_file():
+            raise InputError(f"{path} is a file. Name the folder of results, such as results/NAME.")
         if not path.is_dir():
             raise InputError(f"{path}: no such folder. `optbench run CONFIG` writes results there.")
         found = [path] if _holds_results(path) else sorted(filter(_holds_results, path.iterdir()))

@@ -149,3 +149,7 @@ def test_format_1_opens_whole(cli):
     Path("new.csv").write_text("colour,size\nred,9\nblue,1\n")
     predicted = cli("predict", FIXTURE, "new.csv")
     assert [line.split(",")[0] for line in predicted.out.splitlines()] == ["prediction", "big", "small"]
+
+
+def test_a_file_is_not_called_a_missing_folder(cli):
+    assert "is a file" in cli("compare", FIXTURE / "metrics.csv").err
