@@ -20,6 +20,7 @@ from optbench.plugins import load_plugins
 from optbench.plugins.checks import check_plugins_in
 from optbench.report.comparison import Comparison, compare
 from optbench.report.files import write_report
+from optbench.report.painter import Painter, paint_here
 from optbench.results.folder import replacing
 from optbench.results.models import Model, write_model
 from optbench.results.result import Result
@@ -106,6 +107,7 @@ def run_and_store(
     plots: bool,
     observer: Observer,
     also_keep: KeepModel = lambda run, model: None,
+    paint: Painter = paint_here,
 ) -> Outcome:
     layout, folder = plan(experiment, observer), out / experiment.name
     with replacing(folder, observer.notice) as staging:
@@ -115,7 +117,7 @@ def run_and_store(
             also_keep(run, model)
 
         outcome = _compute(layout, workers, observer, keep_model)
-        for message in write_report([outcome.results], outcome.comparison, staging, plots):
+        for message in write_report([outcome.results], outcome.comparison, staging, plots, paint):
             observer.notice(message)
         # Not among the staged files, which the next run retires: earlier configs still point here.
         for arrays in {spec.dataset.arrays for spec in experiment.problems if isinstance(spec.dataset, InMemory)}:

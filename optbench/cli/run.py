@@ -1,6 +1,7 @@
 """`optbench run`"""
 
 import os
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -32,26 +33,30 @@ def run(
     load_plugins(plugin or ())
     experiment = load_experiment(find_config(config), overrides or ())
 
-    from optbench.cli.progress import ProgressBar
-
     if dry_run:
         from optbench.api import plan
         from optbench.cli.plan import print_plan
+        from optbench.cli.progress import ProgressBar
 
         print_plan(plan(experiment, ProgressBar()))
         return
 
-    from optbench.api import run_and_store
-    from optbench.cli.console import err
-    from optbench.cli.tables import print_comparison
-    from optbench.experiment.pool import WorkerPool
+    from optbench.report.painter import paint_here, second_process
 
-    try:
-        with ProgressBar() as progress:
-            outcome = run_and_store(experiment, out, WorkerPool(jobs, fresh, scheduler), not no_plots, progress)
-    except KeyboardInterrupt:
-        err.print(f"Stopped. Finished work is kept: run the same command{' without --fresh' * fresh} to go on.")
-        os._exit(130)  # an ordinary exit would wait for every thread
+    with nullcontext(paint_here) if no_plots or jobs == 1 else second_process() as paint:
+        from optbench.api import run_and_store
+        from optbench.cli.console import err
+        from optbench.cli.progress import ProgressBar
+        from optbench.cli.tables import print_comparison
+        from optbench.experiment.pool import WorkerPool
+
+        workers = WorkerPool(jobs, fresh, scheduler)
+        try:
+            with ProgressBar() as progress:
+                outcome = run_and_store(experiment, out, workers, not no_plots, progress, paint=paint)
+        except KeyboardInterrupt:
+            err.print(f"Stopped. Finished work is kept: run the same command{' without --fresh' * fresh} to go on.")
+            os._exit(130)  # an ordinary exit would wait for every thread
     print_comparison(outcome.comparison)
     err.print(f"Results are in {outcome.results.folder}")
     for figure in experiment.figures:

@@ -1,6 +1,7 @@
 """Lay a chart out on a page, and save it."""
 
 from collections.abc import Sequence
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from matplotlib.transforms import Bbox
 
 from optbench.report.charts import Chart, Section, Series
 from optbench.report.fonts import INSTALL_ADVICE, Fonts, fonts_for
+from optbench.report.painter import Pictures
 from optbench.report.panel_drawing import GREY, draw_panel, line_style
 from optbench.report.sheet import DPI, Sheet
 from optbench.report.text import one_line
@@ -33,6 +35,14 @@ _SETTINGS: dict[Any, Any] = {
 
 def save_charts(charts: Sequence[Chart], folder: Path, format: str = "png") -> tuple[list[Path], list[str]]:
     """Write a file per chart. Returns the files, and any message for the user."""
+    pictures, messages = render_charts(charts, format)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, picture in pictures.items():
+        (folder / name).write_bytes(picture)
+    return [folder / name for name in pictures], messages
+
+
+def render_charts(charts: Sequence[Chart], format: str = "png") -> Pictures:
     fonts = fonts_for(one_line(text) for chart in charts for text in chart.texts())
     # Journals ask for TrueType (42), but only Type 3 can embed the outlines that CJK fonts use.
     settings: Any = _SETTINGS | {
@@ -40,15 +50,15 @@ def save_charts(charts: Sequence[Chart], folder: Path, format: str = "png") -> t
         "pdf.fonttype": 3 if fonts.families[1:] else 42,
     }
     options: dict[str, Any] = {"pil_kwargs": {"compress_level": 1}} if format == "png" else {}
-    folder.mkdir(parents=True, exist_ok=True)
-    paths = [folder / f"{chart.name}.{format}" for chart in charts]
+    pictures = {}
     with matplotlib.rc_context(settings):
-        for chart, path in zip(charts, paths, strict=True):
-            draw(chart, fonts).savefig(path, dpi=DPI, **options)
+        for chart in charts:
+            draw(chart, fonts).savefig(file := BytesIO(), format=format, dpi=DPI, **options)
+            pictures[f"{chart.name}.{format}"] = file.getvalue()
     if not fonts.missing:
-        return paths, []
+        return pictures, []
     sample = "".join(sorted(fonts.missing)[:8])
-    return paths, [f'No font was found for "{sample}", so the figures show code points. {INSTALL_ADVICE}']
+    return pictures, [f'No font was found for "{sample}", so the figures show code points. {INSTALL_ADVICE}']
 
 
 def draw(chart: Chart, fonts: Fonts) -> Figure:
