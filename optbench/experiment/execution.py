@@ -40,6 +40,12 @@ def execute(plans: Sequence[P], workers: Workers, observer: Observer) -> Iterato
     waiting, finished = iter(plans), SimpleQueue[tuple[_Underway[P], Unit, Any]]()
     total, done, underway = sum(plan.effort for plan in plans), 0.0, 0
     quiet = 0  # seconds since a unit finished
+    shown = 0.0
+
+    def show(doing: str) -> None:
+        nonlocal shown
+        shown = max(shown, min((done + workers.headway) / total, 1.0))  # efforts are guesses, but the bar never recedes
+        observer.progress(shown, doing)
 
     def report(task: _Underway[P], unit: Unit, future: Any) -> None:
         finished.put((task, unit, future))
@@ -71,7 +77,7 @@ def execute(plans: Sequence[P], workers: Workers, observer: Observer) -> Iterato
             task, unit, future = finished.get(timeout=1)
         except Empty:
             quiet += 1
-            observer.progress(done / total, f"{quiet} s into this step")
+            show(f"{quiet} s into this step")
             continue
         quiet = 0
         if isinstance(error := future.exception(), WorkersUnusable):
@@ -85,7 +91,7 @@ def execute(plans: Sequence[P], workers: Workers, observer: Observer) -> Iterato
         goes_on = task.awaited or advance(task, [task.results[unit] for unit in task.units])
         spent = min(unit.effort, task.unspent) if goes_on else task.unspent
         task.unspent, done = task.unspent - spent, done + spent
-        observer.progress(done / total, task.plan.title)
+        show(task.plan.title)
         if not goes_on:
             underway -= 1
             yield task.plan

@@ -58,6 +58,10 @@ class _Front:
     def slots(self) -> int:
         return self.workers.slots
 
+    @property
+    def headway(self) -> float:
+        return self.workers.headway
+
     def submit(self, unit: Unit) -> Future[Any]:
         covered = type(unit).__module__.startswith(f"{__package__}.")
         return (self.remembering if covered else self.workers).submit(unit)

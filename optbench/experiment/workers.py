@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import _lru_cache_wrapper, lru_cache
+from threading import get_ident
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -13,12 +14,17 @@ from optbench.data.dataset import Dataset
 from optbench.errors import InputError
 from optbench.experiment.posing import Posed
 from optbench.experiment.units import Unit
+from optbench.training.driver import on_headway
 
 
 class Workers(Protocol):
     @property
     def slots(self) -> int:
         """How many units can run at once. It may change during a run."""
+
+    @property
+    def headway(self) -> float:
+        """The effort spent so far on unfinished units, where that is known."""
 
     def submit(self, unit: Unit) -> Future[Any]: ...
 
@@ -42,6 +48,11 @@ class Threads:
         self._pose = poser(datasets.__getitem__, jobs)
         self._stop = np.zeros(1, np.uint8)
         self._pool = ThreadPoolExecutor(jobs)
+        self._spent: dict[int, float] = {}  # by thread
+
+    @property
+    def headway(self) -> float:
+        return sum(self._spent.copy().values())
 
     def __enter__(self) -> Self:
         # A threaded BLAS would fight the workers for cores, and round differently from one machine to the next.
@@ -55,4 +66,11 @@ class Threads:
         self._blas.restore_original_limits()
 
     def submit(self, unit: Unit) -> Future[Any]:
-        return self._pool.submit(unit.perform, self._pose(unit.problem), self._stop)
+        return self._pool.submit(self._perform, unit, self._pose(unit.problem))
+
+    def _perform(self, unit: Unit, posed: Posed) -> Any:
+        on_headway.set(lambda share: self._spent.update({get_ident(): share * unit.effort}))
+        try:
+            return unit.perform(posed, self._stop)
+        finally:
+            self._spent.pop(get_ident(), None)

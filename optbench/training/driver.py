@@ -1,6 +1,7 @@
 """The driver: it owns the clock, the checkpoints and the status of a run."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Literal
 
@@ -18,6 +19,9 @@ from optbench.training.watch import watched
 DIVERGENCE = 1e6  # times the starting objective
 CURVE_POINTS = 200
 _PENDING_BYTES = 1 << 24
+
+# Whoever starts a thread's work may set this, to hear what share of a `train` is done.
+on_headway = ContextVar[Callable[[float], None]]("on_headway", default=lambda share: None)
 
 
 class Stopped(Exception):
@@ -109,18 +113,13 @@ def train(
     checkpoints = curve_checkpoints(training.epochs) if checkpoints is None else checkpoints
     task = Task(objective, training, seed, stop)
     together = isinstance(optimizer, Rule) and not training.early_stopping
-    return [
-        trace
-        for lanes in ([settings] if together else [[setting] for setting in settings])
-        for trace in _record(
-            _start(task, optimizer, lanes, validation, checkpoints, trail),
-            objective,
-            validation,
-            len(lanes),
-            stop,
-            keep_path,
-        )
-    ]
+    groups = [settings] if together else [[setting] for setting in settings]
+    traces: list[Trace] = []
+    for number, lanes in enumerate(groups):
+        stretches = _start(task, optimizer, lanes, validation, checkpoints, trail)
+        stretches = _announced(stretches, number * training.epochs, len(groups) * training.epochs)
+        traces += _record(stretches, objective, validation, len(lanes), stop, keep_path)
+    return traces
 
 
 def _start(
@@ -147,6 +146,12 @@ def _followed(stretches: Iterator[Stretch], trail: Trail) -> Iterator[Stretch]:
     for stretch in stretches:
         for passes, weights in zip(stretch.passes, stretch.weights, strict=True):
             trail.offer(float(passes), weights[0])
+        yield stretch
+
+
+def _announced(stretches: Iterator[Stretch], earlier_epochs: int, all_epochs: int) -> Iterator[Stretch]:
+    for stretch in stretches:
+        on_headway.get()(min((earlier_epochs + int(stretch.epochs[-1])) / all_epochs, 1.0))
         yield stretch
 
 

@@ -38,7 +38,7 @@ class Cluster:
     def __init__(self, address: str, datasets: Mapping[str, Dataset], observer: Observer) -> None:
         if not (match := _ADDRESS.fullmatch(address)) or int(match["port"]) > 65535:
             raise InputError(f'the scheduler must be an address such as tcp://HOST:8786, not "{address}".')
-        self.slots = 1
+        self.slots, self.headway = 1, 0.0
         self._address, self._datasets, self._observer = address, datasets, observer
         self._run, self._code = f"optbench-{uuid4().hex}", (__version__, engine_digest())
         self._sent: set[str] = set()
