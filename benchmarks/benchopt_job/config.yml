@@ -1,0 +1,2 @@
+# Only what optbench shows too: benchopt's other plots would slow it down.
+plots: [objective_curve, table]
