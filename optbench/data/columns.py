@@ -11,10 +11,11 @@ from optbench.data.cells import folded, is_missing, is_number
 from optbench.data.dataset import Task
 from optbench.data.dates import holds_dates, read_dates
 from optbench.data.numerals import Numeral, decimal_marks, numeral, numerals_of, read_numerals, stated_decimal
-from optbench.data.rows import Column, Rows, Schema, Text, missing_cells, row_blocks
+from optbench.data.rows import Column, Rows, Schema, Text, all_missing, missing_cells
 from optbench.data.selection import aligned, chosen_features, matches, named, role_names, target_name
 from optbench.data.spec import DatasetSpec
 from optbench.data.spellings import as_text, merged
+from optbench.data.stacking import position_in, stacked
 from optbench.data.table import Table
 from optbench.errors import InputError
 
@@ -49,6 +50,7 @@ class _Typing:
         self.date_orders = dict(like.date_orders)
         listed = [each for each in map(numeral, spec.missing) if each]
         self.markers = [each.comma or 0.0 if each.point is None else each.point for each in listed]
+        self.backing = table.backing
         self.table = replace(table, columns={name: self._blanked(column) for name, column in table.columns.items()})
         self.columns = self.table.columns
         self._numerals: dict[str, list[Numeral | None]] = {}
@@ -120,15 +122,26 @@ class _Typing:
 
     def _rows(self, features: dict[str, Column], target: Column, schema: Schema) -> Rows:
         numeric = [column for column in features.values() if isinstance(column, np.ndarray)]
-        numbers = np.empty((len(target), len(numeric)))
-        for block in row_blocks(numbers) if numeric else ():
-            numbers[block] = np.array([column[block] for column in numeric]).T
+        # Stacking overwrites the table's numbers, so those that are needed later move out first.
+        target = self._detached(target)
+        for name in matches(list(self.spec.roles.values()), list(self.columns)).values():
+            self.columns[name] = self._detached(self.columns[name])
+        numbers = stacked(numeric, len(target), self.backing)
         text = {name: column for name, column in features.items() if isinstance(column, Text)}
         return Rows(tuple(features), numbers, target, text, self.table.notes, locate=self.table.locate, schema=schema)
 
+    def _is_backed(self, column: Column) -> bool:
+        return position_in(self.backing, column) is not None
+
+    def _detached(self, column: Column) -> Column:
+        return np.array(column) if self._is_backed(column) else column
+
     def _blanked(self, column: Column) -> Column:
         if isinstance(column, np.ndarray):
-            return np.where(np.isin(column, self.markers), np.nan, column) if self.markers else column
+            if self.markers:
+                column = column if self._is_backed(column) else column.copy()
+                column[np.isin(column, self.markers)] = np.nan
+            return column
         column = as_text(column)
         if not (markers := set(map(folded, self.spec.missing))):
             return column
@@ -147,7 +160,7 @@ class _Typing:
         column = self.columns[name]
         if isinstance(column, Text) and all(map(is_number, column.levels)):
             column = np.array([float(level) for level in column.levels])[column.codes]
-        if all(map(is_missing, column.levels)) if isinstance(column, Text) else np.isnan(column).all():
+        if all(map(is_missing, column.levels)) if isinstance(column, Text) else all_missing(column):
             return kinds.EMPTY
         first = name == next(iter(self.columns))
         unnamed = name == "col1" and first and len(self.columns) > 2
@@ -162,7 +175,7 @@ class _Typing:
         if isinstance(column, Text):
             values = read_numerals(self.table, name, self._numerals_of(name, column), self.spec, self.marks, advice)
             column = np.where(np.isin(values, self.markers), np.nan, values)[column.codes]
-        if (infinite := np.isinf(column)).any():
+        if not self._is_backed(column) and (infinite := np.isinf(column)).any():
             row = int(infinite.argmax())
             raise InputError(
                 f'{self.table.locate(row)}, column "{name}": {column[row]} is not finite. '

@@ -43,15 +43,16 @@ def load_dataset(
     if task == "regression" and spec.positive is not None:
         raise InputError("`positive` applies only to a classifier. Remove it.", "dataset.positive")
     try:
-        from_files = spec.path and not isinstance(spec, InMemory)
-        return (_through_cache if from_files else _prepare)(spec, task, intercept, fold, refit)
+        if spec.path and not isinstance(spec, InMemory):
+            return _through_cache(spec, task, intercept, fold, refit)
+        return _prepare(_read(spec, task), spec, task, intercept, fold, refit)
     except MemoryError as error:
         message = f"{spec.title} does not fit in memory. Use fewer rows or columns, or a sparse file."
         raise InputError(message, "dataset") from error
 
 
 def _through_cache(spec: DatasetSpec, task: Task, intercept: bool, fold: Fold | None, refit: bool) -> Dataset:
-    files = _files(spec, PATH_KEYS)
+    files = [File.at(path, f"dataset.{key}") for key in PATH_KEYS if (path := getattr(spec, key))]
     versions = [file.version() for file in files]
     digests = {str(file.path): file.digest() for file in files}
     # A file's name can decide its format, and may appear in the summary.
@@ -61,33 +62,31 @@ def _through_cache(spec: DatasetSpec, task: Task, intercept: bool, fold: Fold | 
     place = shelf("data", xxhash.xxh3_128_hexdigest(key.encode()))
     if dataset := restore(place, digests):
         return dataset
-    dataset = replace(_prepare(spec, task, intercept, fold, refit), file_digests=digests)
+    with_rows = [file for file in files if file.key in ("dataset.path", "dataset.test_path")]
+    dataset = _prepare(read_files(with_rows, spec, task), spec, task, intercept, fold, refit)
     for file, version in zip(files, versions, strict=True):
         if file.version() != version:  # the rows may not be those that were hashed
             raise InputError(f"{file.path.name} changed while it was read. Run again once it is written.", file.key)
-    return store(place, dataset)
-
-
-def _files(spec: DatasetSpec, keys: tuple[str, ...]) -> list[File]:
-    return [File.at(path, f"dataset.{key}") for key in keys if (path := getattr(spec, key))]
+    return store(place, replace(dataset, file_digests=digests))
 
 
 def _read(spec: DatasetSpec, task: Task) -> list[Rows]:
-    """The rows, and those of a test file if there is one."""
+    """The rows that come from no file of the user's."""
     if isinstance(spec, InMemory):
         return spec.arrays.read(spec, task)
     if spec.openml:
         from optbench.data.readers.openml import read_openml
 
         return [read_openml(spec, task)]
-    return read_files(_files(spec, ("path", "test_path")), spec, task) if spec.path else [_built_in(spec, task)]
+    return [_built_in(spec, task)]
 
 
-def _prepare(spec: DatasetSpec, task: Task, intercept: bool, fold: Fold | None, refit: bool) -> Dataset:
-    sources = _read(spec, task)
+def _prepare(
+    sources: list[Rows], spec: DatasetSpec, task: Task, intercept: bool, fold: Fold | None, refit: bool
+) -> Dataset:
     unused = sum((_count_unused(rows) for rows in sources), Counter[str]())
     parts, classes = _split(sources, spec, task, fold, refit)
-    del sources  # a sparse matrix is copied as it is split
+    sources.clear()  # each part has its own copy of the targets and the text
 
     generated = spec.name is not None and DATASETS[spec.name].is_generator
     if generated:

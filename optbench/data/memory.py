@@ -70,7 +70,7 @@ def _scratch_map(folder: Path | None, size: int) -> mmap.mmap:
 
 
 def require_room(rows: int, width: int, stored: int | None, advice: str, key: str) -> None:
-    """`stored` counts the non-zeros of a sparse matrix, which is copied once as it is split."""
+    """`stored` counts the non-zeros of a sparse matrix, which is copied once as it is built."""
     cells = _BYTES_A_CELL * rows * width if stored is None else 24 * stored
     needed, limit = cells + _BYTES_A_ROW * rows + _BYTES_A_COLUMN * width, memory_limit()
     shape = f"{rows:,} rows × {width:,} features"

@@ -4,11 +4,15 @@ Both paths measure deviations in units of the column's largest magnitude, so squ
 underflow. A constant column's deviation is exactly 0. A missing cell counts as the mean of the others.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from optbench.data.rows import Matrix, row_blocks
+from optbench.data.blocks import in_threads, row_blocks, slices
+from optbench.data.rows import Matrix
+
+_NARROW = 1024  # columns; the sums of all blocks of a wider matrix are too large to keep
 
 
 class Moments(NamedTuple):
@@ -35,7 +39,7 @@ def _unit(largest: np.ndarray) -> np.ndarray:
 
 
 def _dense_sums(X: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, ...]:
-    high, low = (np.nan_to_num(_extreme(extreme, X)) for extreme in (np.fmax, np.fmin))
+    high, low = np.nan_to_num(_extremes(X))
     unit = _unit(np.maximum(high, -low))
     origin = high / unit  # differences from a real cell are free of the offset
 
@@ -57,7 +61,8 @@ def _dense_sums(X: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, 
 
     # Pooled as by Chan, Golub and LeVeque.
     count, shift, squares = np.zeros((3, X.shape[1]))
-    for size, mean, within in map(block_sums, row_blocks(X)):
+    blocks = row_blocks(X)
+    for size, mean, within in in_threads(block_sums, blocks) if X.shape[1] <= _NARROW else map(block_sums, blocks):
         share, step = size / _or_one(count + size), mean - shift
         squares += within + step**2 * count * share
         shift += step * share
@@ -67,6 +72,13 @@ def _dense_sums(X: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, 
 
 def _or_one(counts: np.ndarray) -> np.ndarray:
     return np.where(counts > 0, counts, 1)
+
+
+def _extremes(X: np.ndarray) -> np.ndarray:
+    """Each column's highest and lowest cell."""
+    blocks = (X[block] for block in row_blocks(X, max(2**18, 64 * X.shape[1])))
+    found = np.array(in_threads(lambda cells: (_extreme(np.fmax, cells), _extreme(np.fmin, cells)), blocks))
+    return np.array([np.fmax.reduce(found[:, 0]), np.fmin.reduce(found[:, 1])])
 
 
 def _extreme(extreme: np.ufunc, X: np.ndarray) -> np.ndarray:
@@ -79,24 +91,31 @@ def _extreme(extreme: np.ufunc, X: np.ndarray) -> np.ndarray:
 
 def _sparse_sums(X: Matrix, weights: np.ndarray | None) -> tuple[np.ndarray, ...]:
     assert not isinstance(X, np.ndarray)
-    (rows, width), values, columns = X.shape, X.data, X.indices
-    counts = None if weights is None else np.repeat(weights, np.diff(X.indptr))
-    zeros = np.where(np.bincount(columns, minlength=width) < rows, rows - np.bincount(columns, counts, width), 0)
-    if (gaps := np.isnan(values)).any():
-        rows = _or_one(rows - np.bincount(columns[gaps], None if counts is None else counts[gaps], width))
-        values, columns, counts = values[~gaps], columns[~gaps], None if counts is None else counts[~gaps]
+    rows, width = X.shape
+    stored, covered, missing, largest, origin, shift, squares = np.zeros((7, width))
+    for values, columns, counts in _entries(X, weights, with_gaps=True):
+        gaps = np.isnan(values)
+        np.add.at(stored, columns, 1.0)
+        np.add.at(covered, columns, counts)
+        np.add.at(missing, columns[gaps], counts[gaps])
+        np.maximum.at(largest, columns[~gaps], np.abs(values[~gaps]))
+        origin[columns[~gaps]] = values[~gaps]
+    zeros, unit = np.where(stored < rows, rows - covered, 0), _unit(largest)
+    origin = np.where(zeros > 0, 0, origin / unit)  # only a column with no zeros can have an offset
+    for values, columns, counts in _entries(X, weights):
+        np.add.at(shift, columns, (values / unit[columns] - origin[columns]) * counts)
+    shift /= _or_one(rows - missing)
+    for values, columns, counts in _entries(X, weights):
+        np.add.at(squares, columns, np.square(values / unit[columns] - origin[columns] - shift[columns]) * counts)
+    return unit, origin, shift, squares + zeros * shift**2
 
-    def totals(cells: np.ndarray) -> np.ndarray:
-        return np.bincount(columns, cells if counts is None else cells * counts, width)
 
-    largest = np.zeros(width)
-    np.maximum.at(largest, columns, np.abs(values))
-    unit = _unit(largest)
-    deviations = values / unit[columns]
-    origin = np.zeros(width)
-    origin[columns] = deviations
-    origin[zeros > 0] = 0  # only a column with no zeros can have an offset
-    deviations -= origin[columns]
-    shift = totals(deviations) / rows
-    deviations -= shift[columns]
-    return unit, origin, shift, totals(np.square(deviations, out=deviations)) + zeros * shift**2
+def _entries(X: Matrix, weights: np.ndarray | None, *, with_gaps: bool = False) -> Iterator[tuple[np.ndarray, ...]]:
+    """The stored values, their columns and their rows' weights, a block of rows at a time."""
+    assert not isinstance(X, np.ndarray)
+    for rows in slices(X.shape[0], X.nnz // X.shape[0]):
+        bounds = X.indptr[rows.start : rows.stop + 1]
+        values, columns = X.data[bounds[0] : bounds[-1]], X.indices[bounds[0] : bounds[-1]].astype(np.intp)
+        counts = np.ones(len(values)) if weights is None else np.repeat(weights[rows], np.diff(bounds))
+        kept = slice(None) if with_gaps or not (gaps := np.isnan(values)).any() else ~gaps
+        yield values[kept], columns[kept], counts[kept]

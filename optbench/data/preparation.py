@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from optbench.data.blocks import in_threads, row_blocks, slices
 from optbench.data.categories import Categories
 from optbench.data.memory import require_room
 from optbench.data.moments import column_moments
 from optbench.data.powers import expand_powers, fit_power_scaling, with_powers
-from optbench.data.rows import Matrix, Rows, Schema, row_blocks, sparse_rows
+from optbench.data.rows import Matrix, Rows, Schema, sparse_rows
 from optbench.data.scaling import Scaling
 from optbench.errors import InputError
 
@@ -182,7 +183,7 @@ class Preparation:
 
     def _refuse_overflow(self, X: Matrix) -> None:
         cells = X.ravel() if isinstance(X, np.ndarray) else X.data
-        if cells.size and not (np.isfinite(cells.min()) and np.isfinite(cells.max())):
+        if not all(in_threads(lambda block: np.isfinite(cells[block]).all(), slices(len(cells), cells=2**18))):
             cell = int(np.isfinite(cells).argmin())
             column = cell % X.shape[1] if isinstance(X, np.ndarray) else X.indices[cell]
             advice = "Lower `polynomial`, or standardize" if self.degree > 1 else "Check its largest values"

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from optbench.data.memory import allocate
+from optbench.data.regrouping import regroup_dense, regroup_sparse
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -58,6 +58,10 @@ Column: TypeAlias = np.ndarray | Text
 
 def missing_cells(column: Column) -> np.ndarray:
     return column.missing() if isinstance(column, Text) else np.isnan(column)
+
+
+def all_missing(numbers: np.ndarray) -> bool:
+    return bool(np.isnan(numbers[:1]).all() and np.isnan(numbers).all())  # the first cell nearly always tells
 
 
 @dataclass(frozen=True)
@@ -115,14 +119,12 @@ class Rows:
         return not isinstance(self.numbers, np.ndarray)
 
     def divide(self, parts: Sequence[np.ndarray]) -> list[Rows]:
-        """The rows of each part, whose numbers rise. Dense rows are regrouped in place, so `self` is spent."""
-        if self.is_sparse:
-            matrices = [self.numbers if len(part) == len(self) else self.numbers[part] for part in parts]
+        """The rows of each part, whose numbers rise. They are regrouped in place, so `self` is spent."""
+        matrices: Sequence[Matrix]
+        if isinstance(self.numbers, np.ndarray):
+            matrices = regroup_dense(self.numbers, parts)
         else:
-            numbers = np.require(self.numbers, np.float64, ["C", "W"])
-            if len(parts[0]) < len(self):
-                _reorder(numbers, parts[0], np.concatenate(parts)[len(parts[0]) :])
-            matrices = np.split(numbers, np.cumsum([len(part) for part in parts]))[:-1]
+            matrices = [sparse_rows(*arrays, self.numbers.shape[1]) for arrays in regroup_sparse(self.numbers, parts)]
         return [
             replace(
                 self,
@@ -134,27 +136,6 @@ class Rows:
             )
             for matrix, part in zip(matrices, parts, strict=True)
         ]
-
-
-def _reorder(matrix: np.ndarray, first: np.ndarray, others: np.ndarray) -> None:
-    """Move the `first` rows, whose numbers rise, to the top, and put the `others` below them.
-
-    A rising row only ever moves up, so only the others need a copy: of half the columns at a time.
-    """
-    for half in np.array_split(matrix, 2, axis=1):
-        aside, top = allocate(len(others), half.shape[1]), half[: len(first)]
-        for block in row_blocks(aside):
-            aside[block] = half[others[block]]
-        for block in row_blocks(top):
-            top[block] = half[first[block]]
-        half[len(first) : len(first) + len(others)] = aside
-        del aside
-
-
-def row_blocks(matrix: np.ndarray, cells: int = 2**16) -> Iterator[slice]:
-    """Slices of about so many cells. The default keeps temporaries small and in the cache."""
-    step = max(1, cells // max(1, matrix.shape[1]))
-    return (slice(start, start + step) for start in range(0, len(matrix), step))
 
 
 def numbered_columns(width: int, first: int = 1) -> tuple[str, ...]:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from optbench.data.blocks import in_threads, row_blocks, slices
 from optbench.data.moments import column_moments
-from optbench.data.rows import Matrix, row_blocks
+from optbench.data.rows import Matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,20 +44,25 @@ class Scaling:
         if not isinstance(X, np.ndarray):
             if centred:
                 return self.apply(X.toarray())
-            if scaled:
-                X.data *= self.factor[X.indices]
-            gaps = np.flatnonzero(np.isnan(X.data))
-            X.data[gaps] = filled[X.indices[gaps]]
+            for block in slices(len(X.data)):
+                values, columns = X.data[block], X.indices[block]
+                if scaled:
+                    values *= self.factor[columns]
+                gaps = np.flatnonzero(np.isnan(values))
+                values[gaps] = filled[columns[gaps]]
             X.eliminate_zeros()
             return X
-        for block in row_blocks(X):
-            cells = X[block]
+
+        def scale(cells: np.ndarray) -> None:
             if centred:
                 cells -= self.centre
                 cells -= self.remainder
             if scaled:
                 cells *= self.factor
-            np.copyto(cells, filled, where=np.isnan(cells))
+            if (gaps := np.isnan(cells)).any():
+                np.copyto(cells, filled, where=gaps)
+
+        in_threads(scale, (X[block] for block in row_blocks(X)))
         return X
 
     def undo(self, coef: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -3,11 +3,13 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 
+from optbench.data.blocks import in_threads, row_blocks
 from optbench.data.preparation import Preparation
-from optbench.data.rows import Rows, row_blocks
+from optbench.data.rows import Rows
 from optbench.data.spec import DatasetSpec
 
 _STEERED = {
@@ -89,8 +91,9 @@ def _missing_numbers(rows: Rows) -> np.ndarray:
     X = rows.numbers
     if not isinstance(X, np.ndarray):
         return np.bincount(X.indices[np.isnan(X.data)], minlength=X.shape[1])
-    masks = (np.isnan(X[block]) for block in row_blocks(X))
-    return sum((mask.sum(axis=0) for mask in masks if mask.any()), np.zeros(X.shape[1], dtype=int))
+    blocks = [X[block] for block in row_blocks(X, 2**18)]
+    gapped = compress(blocks, in_threads(lambda cells: np.isnan(cells).any(), blocks))
+    return sum((np.isnan(cells).sum(axis=0) for cells in gapped), np.zeros(X.shape[1], dtype=int))
 
 
 def _classes(classes: Sequence[str], targets: Mapping[str, np.ndarray]) -> Iterator[str]:

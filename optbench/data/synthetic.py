@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from optbench.data.blocks import row_blocks
 from optbench.data.dataset import Task
-from optbench.data.rows import Rows, numbered_columns, row_blocks, sparse_rows
+from optbench.data.rows import Rows, numbered_columns, sparse_rows
 from optbench.data.spec import DatasetSpec
 from optbench.errors import InputError
 

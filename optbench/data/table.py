@@ -31,6 +31,7 @@ class Table:
     categorical: frozenset[str] = frozenset()  # columns that the file itself declares to be categories
     decimal_marks: frozenset[str] = frozenset()  # those seen in the text of columns that are already numbers
     usual_decimal: str | None = "."  # for a number such as 1.234, where nothing in the file settles it
+    backing: np.ndarray | None = None  # a matrix that columns with no infinite cell may be views of; typing spends it
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))

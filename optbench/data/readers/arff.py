@@ -41,7 +41,7 @@ class _Attribute:
 
 def read_table(file: File, spec: DatasetSpec, known_names: Collection[str] = ()) -> Table:
     path = file.path
-    text, notes = decoded(file.path, spec.encoding)
+    text, notes = decoded(file, spec.encoding)
     lines = _lines(text)
     attributes = _header(path, lines)
     body = list(lines)
@@ -62,7 +62,7 @@ def read_table(file: File, spec: DatasetSpec, known_names: Collection[str] = ())
 
 def declared_kind(file: File, spec: DatasetSpec, name: str) -> str | None:
     """One of "numeric", "nominal", "string" and "date"."""
-    attribute = _header(file.path, _lines(decoded(file.path, spec.encoding)[0])).get(name)
+    attribute = _header(file.path, _lines(decoded(file, spec.encoding)[0])).get(name)
     return None if attribute is None else "numeric" if attribute.kind in _NUMERIC else attribute.kind
 
 

@@ -2,13 +2,12 @@
 
 import codecs
 import io
-import mmap
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import BinaryIO
 
 from optbench.data.readers.compression import unpacked
+from optbench.data.readers.file import File
 from optbench.errors import InputError
 
 # Offered all it knows, chardet takes a few accents in a table of numbers for Thai or Hebrew.
@@ -20,11 +19,11 @@ _ENCODINGS += ["cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"]
 class Utf8:
     """Text in memory, or a file that needed no conversion and so is never held whole."""
 
-    content: bytes | Path
+    content: bytes | File
 
     def open(self) -> BinaryIO:
         """A stream that begins after any byte-order mark."""
-        stream = io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content.open("rb")
+        stream = io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content.path.open("rb")
         if stream.read(3) != codecs.BOM_UTF8:
             stream.seek(0)
         return stream
@@ -35,20 +34,22 @@ class Utf8:
             while block := stream.read(2**16):
                 yield block + stream.readline()
 
+    @property
+    def has_quotes(self) -> bool:
+        return b'"' in self.content if isinstance(self.content, bytes) else self.content.scan.has_quotes
+
     def __contains__(self, part: str) -> bool:
-        if isinstance(self.content, bytes):
-            return part.encode() in self.content
-        with self.content.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
-            return mapped.find(part.encode()) >= 0
+        """Of a part of one line."""
+        return any(part.encode() in block for block in self.blocks())
 
 
-def decoded(path: Path, encoding: str | None) -> tuple[Utf8, list[str]]:
+def decoded(file: File, encoding: str | None) -> tuple[Utf8, list[str]]:
     """The file's text, and a note if its encoding was a guess."""
-    with unpacked(path) as stream:
-        raw = Utf8(path if isinstance(stream, io.BufferedReader) else stream.read())
+    with unpacked(file.path) as stream:
+        raw = Utf8(file if isinstance(stream, io.BufferedReader) else stream.read())
     name = encoding or _encoding_of(raw)
     if name is None:
-        raise InputError(f"{path.name} does not look like text. Set `format`, or `encoding` if it is text.")
+        raise InputError(f"{file.path.name} does not look like text. Set `format`, or `encoding` if it is text.")
     try:
         codec = codecs.lookup(name).name
         if not encoding and codec.startswith(("ascii", "utf-8")):
@@ -61,6 +62,8 @@ def decoded(path: Path, encoding: str | None) -> tuple[Utf8, list[str]]:
 
 
 def _encoding_of(raw: Utf8) -> str | None:
+    if isinstance(raw.content, File) and raw.content.scan.is_ascii:
+        return "ascii"
     import chardet
 
     # Blocks of plain ASCII tell nothing, and the first accent may come on the last line.

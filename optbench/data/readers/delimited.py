@@ -55,7 +55,7 @@ def read(files: Sequence[File], spec: DatasetSpec, task: Task, like: Schema | No
 
 def read_table(file: File, spec: DatasetSpec, known_names: Sequence[str] = (), as_typed: Collection[str] = ()) -> Table:
     """A file's columns. Those in `as_typed`, or in `categorical`, stay text even if they hold only numbers."""
-    text, notes = decoded(file.path, spec.encoding)
+    text, notes = decoded(file, spec.encoding)
     layout = _inspect(text, file.path.name, spec, known_names)
     width = len(layout.header or layout.sample[0])
     if width == 1 and known_names and layout.body.separator == NO_SEPARATOR:  # where an empty line is a cell
@@ -78,13 +78,13 @@ def read_table(file: File, spec: DatasetSpec, known_names: Sequence[str] = (), a
     usual_decimal = None if layout.body.separator == ";" else "."
     unread = cells.columns
     del cells
-    columns, marks = parsing.take_columns(unread, text_columns, stated_decimal(spec))
+    columns, marks, backing = parsing.take_columns(unread, text_columns, stated_decimal(spec))
     parsing.release_memory()
     table = named_table(layout.header, columns, file.path.name, layout.locate, notes, known_names)
     _refuse_open_quotes(table, layout.body.separator, width)
     if len(table.columns) < 2 and not known_names:
         raise InputError(f"{table.source} has one column. Set `sep` to what separates its cells.")
-    return replace(table, decimal_marks=marks, usual_decimal=usual_decimal)
+    return replace(table, decimal_marks=marks, usual_decimal=usual_decimal, backing=backing)
 
 
 def _positions(asked: Collection[str], header: Cells | None, known_names: Sequence[str], width: int) -> set[int]:

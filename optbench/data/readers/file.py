@@ -1,15 +1,23 @@
 """A data file, and the config key that is at fault when it cannot be read."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import xxhash
 
 from optbench.errors import InputError
+
+
+class Scan(NamedTuple):
+    """All that one pass over a file's bytes tells."""
+
+    digest: str
+    is_ascii: bool  # and free of zero bytes, which UTF-16 has
+    has_quotes: bool
 
 
 @dataclass(frozen=True)
@@ -43,5 +51,14 @@ class File:
         return status.st_ino, status.st_size, status.st_mtime_ns
 
     def digest(self) -> str:
-        with self.blamed(), self.path.open("rb") as stream:
-            return hashlib.file_digest(stream, xxhash.xxh3_128).hexdigest()
+        return self.scan.digest
+
+    @cached_property
+    def scan(self) -> Scan:
+        digest, is_ascii, has_quotes = xxhash.xxh3_128(), True, False
+        with self.blamed(), self.path.open("rb", buffering=0) as stream:
+            while block := stream.read(2**17):
+                digest.update(block)
+                is_ascii = is_ascii and block.isascii() and b"\0" not in block
+                has_quotes = has_quotes or b'"' in block
+        return Scan(digest.hexdigest(), is_ascii, has_quotes)

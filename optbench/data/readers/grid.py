@@ -7,7 +7,7 @@ import numpy as np
 
 from optbench.data.cells import is_missing_number, tidy
 from optbench.data.readers.heading import SAMPLE_ROWS, Cells, find_heading, is_footer, rows_to_skip
-from optbench.data.rows import Column, Text
+from optbench.data.rows import Column, Text, all_missing
 from optbench.data.spec import DatasetSpec
 from optbench.data.table import Table, refuse_repeats
 from optbench.errors import InputError
@@ -86,4 +86,4 @@ def named_table(
 
 
 def _is_blank(column: Column) -> bool:
-    return not any(map(tidy, column.present())) if isinstance(column, Text) else bool(np.isnan(column).all())
+    return not any(map(tidy, column.present())) if isinstance(column, Text) else all_missing(column)

@@ -2,6 +2,7 @@
 
 import io
 import re
+from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -78,8 +79,10 @@ def _new_rows(entries: _Entries, own_base: int, like: Schema) -> Rows:
 
 
 def _rows(entries: _Entries, base: int, columns: tuple[str, ...]) -> Rows:
+    """They take over the arrays of `entries`."""
     width = max(len(columns), int(entries.indices.max(initial=0)) + 1 - base)
-    matrix = sparse_rows(entries.values, entries.indices - base, entries.starts, width)
+    indices = np.subtract(entries.indices, base, out=entries.indices)
+    matrix = sparse_rows(entries.values, indices, entries.starts, width)
     matrix.sort_indices()
     source, lines = entries.source, entries.lines
     if not matrix.has_canonical_format:
@@ -97,15 +100,17 @@ def _rows(entries: _Entries, base: int, columns: tuple[str, ...]) -> Rows:
 
 
 def _parse(file: File, spec: DatasetSpec, needs_labels: bool) -> _Entries:
-    path, blocks = file.path, []
-    with io.TextIOWrapper(decoded(path, spec.encoding)[0].open(), "utf-8") as stream:
+    path = file.path
+    grown = [array(code) for code in "dqidq"]  # they grow in place, where joining blocks would need a copy
+    with io.TextIOWrapper(decoded(file, spec.encoding)[0].open(), "utf-8") as stream:
         first_line = 1
         while lines := stream.readlines(2**20):
-            blocks.append(_parse_block(path, lines, first_line, needs_labels))
+            for whole, block in zip(grown, _parse_block(path, lines, first_line, needs_labels), strict=True):
+                whole.frombytes(block.tobytes())
             first_line += len(lines)
-    if not any(len(block[0]) for block in blocks):
+    labels, counts, indices, values, line_numbers = (np.frombuffer(whole, whole.typecode) for whole in grown)
+    if not len(labels):
         raise InputError(f"{path.name} has no rows.")
-    labels, counts, indices, values, line_numbers = map(np.concatenate, zip(*blocks, strict=True))
     if np.isnan(labels).any() and (gaps := np.diff(line_numbers) > 1).any():
         raise InputError(
             f"{path.name}, line {line_numbers[gaps.argmax()] + 1}: without labels, an empty line may be a row "
@@ -139,7 +144,7 @@ def _parse_block(path: Path, lines: list[str], first_line: int, needs_labels: bo
     ]:
         if bad.any():
             raise InputError(f"{path.name}, line {np.repeat(line_of_row, per_row)[bad.argmax()]}: {fault}.")
-    return np.array(labels), counts, indices.astype(np.int32), values.copy(), line_of_row
+    return np.array(labels), counts, indices.astype(np.int32), values, line_of_row
 
 
 def _first_fault(line: str) -> str:

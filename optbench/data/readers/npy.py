@@ -7,12 +7,13 @@ from tokenize import TokenError
 
 import numpy as np
 
+from optbench.data.blocks import row_blocks
 from optbench.data.dataset import Task
 from optbench.data.memory import allocate
 from optbench.data.readers.file import File
 from optbench.data.readers.matrix import unnamed_features
 from optbench.data.readers.npz import target_of
-from optbench.data.rows import Column, Rows, Schema, numbered_columns, row_blocks
+from optbench.data.rows import Column, Rows, Schema, numbered_columns
 from optbench.data.selection import chosen_features, target_name
 from optbench.data.spec import DatasetSpec
 from optbench.errors import InputError

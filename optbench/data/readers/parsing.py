@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from optbench.data.blocks import in_threads
 from optbench.data.cells import is_number, tidy
 from optbench.data.numerals import decimal_marks, numeral
 from optbench.data.readers.heading import is_footer
@@ -18,6 +19,7 @@ from optbench.data.rows import Column, Text, numbered_columns
 from optbench.errors import InputError
 
 _GAPS = ["", "NA", "N/A", "#N/A", "?", "NaN", "nan", "null", "NULL"]  # the usual ones; others take the slow path
+_RELEASE_BYTES = 2**24
 _THOUSANDS_OR_DECIMALS = r"^[-+]?([1-9]\d{0,2}[.,]\d{3}|[^.,]*)$"
 
 
@@ -36,7 +38,7 @@ def plain_types(sample: Sequence[Sequence[str]], width: int, as_text: Collection
 def cells_of(body: Records, header: Sequence[str] | None, width: int, plain: dict[int, pa.DataType]) -> pa.Table:
     """The rows that are not empty. Columns have their `plain` types if every cell fits, and else are strings."""
     names = numbered_columns(width)
-    quoted = '"' in body.text
+    quoted = body.text.has_quotes
     # Arrow knows neither aligned columns nor a quote that follows padding.
     if body.separator != SPACES and body.separator.isascii() and not (quoted and f'{body.separator} "' in body.text):
         for types in [plain, {}] if plain else [{}]:
@@ -54,11 +56,11 @@ def _parse(body: Records, types: dict[str, pa.DataType], quoted: bool) -> pa.Tab
         start = stream.tell() + sum(
             len(line.encode()) for line in islice(replace(body, skipped=0).lines(), body.skipped)
         )
-    with pa.BufferReader(content) if isinstance(content, bytes) else pa.OSFile(str(content)) as source:
+    with pa.BufferReader(content) if isinstance(content, bytes) else pa.OSFile(str(content.path)) as source:
         source.seek(start)
         return csv.read_csv(
             source,
-            csv.ReadOptions(column_names=list(types), block_size=max(2**22, 2**12 * len(types))),
+            csv.ReadOptions(column_names=list(types), block_size=max(2**20, 2**12 * len(types))),
             csv.ParseOptions(delimiter=body.separator, newlines_in_values=quoted),
             csv.ConvertOptions(column_types=types, null_values=[], check_utf8=False),
         )
@@ -101,22 +103,52 @@ def row_of(cells: pa.Table, index: int) -> list[str]:
 
 def take_columns(
     cells: list[pa.ChunkedArray], as_text: Collection[int], decimal: str | None
-) -> tuple[list[Column], frozenset[str]]:
-    """Numbers where a column can be read in one way only, else text; and the decimal marks of those numbers.
+) -> tuple[list[Column], frozenset[str], np.ndarray | None]:
+    """Numbers where a column can be read in one way only, else text; their decimal marks; and the table's `backing`.
 
     It empties `cells` as it goes, so that the table is not held twice.
     """
-    columns: list[Column] = []
-    marks: set[str] = set()
-    eighth = max(1, len(cells) // 8)
-    for index in range(len(cells)):
-        column = cells.pop(0)
+    marks = {"." for column in cells if column.type == pa.float64()}
+    parsed = {index: column for index, column in enumerate(cells) if column.type != pa.string()}
+    strings = {index: column for index, column in enumerate(cells) if index not in parsed}
+    cells.clear()
+    columns: dict[int, Column] = {}
+    backing = None
+    if positions := list(parsed):
+        batches = pa.table([parsed.pop(at) for at in positions], names=numbered_columns(len(positions))).to_batches()
+        backing, infinite = _take_rows(batches)
+        for index, view, is_infinite in zip(positions, backing.T, infinite, strict=True):
+            columns[index] = view.copy() if is_infinite else view
+    eighth = max(1, len(strings) // 8)
+    for count, index in enumerate(list(strings)):
+        column = strings.pop(index)
         plain = None if index in as_text else _plain_numbers(column, decimal)
-        columns.append(plain[0] if plain else _text(column))
+        columns[index] = plain[0] if plain else _text(column)
         marks.update(plain[1] if plain else ())
-        if index % eighth == 0:
+        if count % eighth == 0:
             release_memory()
-    return columns, frozenset(marks)
+    return [columns[index] for index in sorted(columns)], frozenset(marks), backing
+
+
+def _take_rows(batches: list[pa.RecordBatch]) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers as one matrix, and which columns have an infinite cell. Each batch is freed once it is in."""
+    starts = np.cumsum([0, *map(len, batches)])
+    matrix = np.empty((starts[-1], batches[0].num_columns))
+    infinite = np.zeros(matrix.shape[1], dtype=bool)
+    every = max(1, len(batches) * _RELEASE_BYTES // max(1, matrix.nbytes))
+
+    def move(index: int) -> None:
+        rows = matrix[starts[index] : starts[index + 1]]
+        if len(rows):
+            rows[:] = batches[index].to_tensor(row_major=False).to_numpy()
+        batches[index] = None
+        if (found := np.isinf(rows)).any():
+            infinite[found.any(axis=0)] = True
+        if (index + 1) % every == 0:
+            release_memory()
+
+    in_threads(move, range(len(batches)))
+    return matrix, infinite
 
 
 def release_memory() -> None:
@@ -125,9 +157,6 @@ def release_memory() -> None:
 
 
 def _plain_numbers(column: pa.ChunkedArray, decimal: str | None) -> tuple[np.ndarray, set[str]] | None:
-    if column.type != pa.string():
-        parsed = np.from_dlpack(column.cast(pa.float64(), safe=False).combine_chunks())
-        return parsed, {"."} if column.type == pa.float64() else set()
     head = [cell.strip() for cell in column.slice(0, 30).to_pylist()]
     numerals = [numeral(cell) for cell in head if cell not in _GAPS]
     if not all(numerals):
