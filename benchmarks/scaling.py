@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.reading import FEATURES, write_table
+from benchmarks.reading import FEATURES, verdict, write_table
 from optbench.cache import cache_root
 
 ROWS = (100_000, 1_000_000)
@@ -76,10 +76,6 @@ def write_rows(folder, source, rows, seed):
         np.savetxt(path, np.c_[y, X], "%d " + " ".join(f"{index + 1}:%.4f" for index in range(FEATURES)))
         return path.name, 12 * X.size
     return path.name, dense
-
-
-def verdict(ratio, most):
-    return f"{ratio:.2f}x {'met' if ratio <= most else 'MISSED'}"
 
 
 def by_rows(shapes, seed):
