@@ -1,9 +1,12 @@
 """The penalty as it falls on each coordinate of the flattened weights."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from optbench.kernels.cache import kernel
 from optbench.problem.objective import Objective
 
 
@@ -18,22 +21,37 @@ class Coordinates:
     def of(cls, objective: Objective, outputs: int) -> "Coordinates":
         reach = np.inf if objective.intercept else 0.0
         pairs = (objective.l2, 0.0), (objective.l1, 0.0), (objective.low, -reach), (objective.high, reach)
-        width = objective.shape[1] - 1
-        return cls(*(np.tile(np.append(np.full(width, weight), intercept), outputs) for weight, intercept in pairs))
+        table = np.empty((4, outputs, objective.shape[1]))
+        table[..., :-1], table[..., -1:] = np.array(pairs).T[..., None, None]
+        return cls(*table.reshape(4, -1))
 
-    def __getitem__(self, places: np.ndarray) -> "Coordinates":
-        return Coordinates(*(getattr(self, field.name)[places] for field in fields(self)))
+    def __getitem__(self, places: np.ndarray | slice) -> "Coordinates":
+        return Coordinates(self.l2[places], self.l1[places], self.low[places], self.high[places])
 
-    @property
+    @cached_property
     def movable(self) -> np.ndarray:
         return self.low < self.high
 
-    @property
+    @cached_property
     def smooth(self) -> bool:
         return not self.l1.any() and not (self.movable & (np.isfinite(self.low) | np.isfinite(self.high))).any()
 
+    @cached_property
+    def origin(self) -> np.ndarray:
+        """The weights nearest to zero."""
+        return np.asarray(np.minimum(np.maximum(self.low, 0.0), self.high))
+
+    @cached_property
+    def least(self) -> float:
+        return self.value(self.origin)
+
+    @cached_property
+    def _parts(self) -> tuple[bool, bool]:
+        return bool(self.l2.any()), bool(self.l1.any())
+
     def value(self, weights: np.ndarray) -> float:
-        return float(self.l2 @ weights**2 / 2 + self.l1 @ np.abs(weights))
+        has_l2, has_l1 = self._parts
+        return float((has_l2 and self.l2 @ weights**2 / 2) + (has_l1 and self.l1 @ np.abs(weights)))
 
     def shrink(self, weights: np.ndarray, step: np.ndarray | float) -> np.ndarray:
         """The proximal map of l1 and the bounds."""
@@ -42,5 +60,15 @@ class Coordinates:
 
     def steepest(self, weights: np.ndarray, gradient: np.ndarray) -> np.ndarray:
         """The shortest subgradient, given the gradient of the smooth part: zero at the optimum."""
-        pull = np.where(weights == 0, -np.clip(gradient, -self.l1, self.l1), np.sign(weights) * self.l1) + gradient
-        return np.where(((weights <= self.low) & (pull > 0)) | ((weights >= self.high) & (pull < 0)), 0, pull)
+        steepest = np.empty(len(weights))
+        _steepest(weights, gradient, (self.l1, self.low, self.high), steepest)
+        return steepest
+
+
+@kernel
+def _steepest(weights: Any, gradient: Any, penalty: Any, out: Any) -> None:
+    l1, low, high = penalty
+    for j in range(len(out)):
+        w, g = weights[j], gradient[j]
+        pull = g + (l1[j] if w > 0 else -l1[j] if w < 0 else -min(max(g, -l1[j]), l1[j]))
+        out[j] = 0.0 if (w <= low[j] and pull > 0) or (w >= high[j] and pull < 0) else pull

@@ -6,23 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from optbench.kernels.cache import kernel
-from optbench.kernels.pointers import at
-from optbench.kernels.rows import as_rows
+from optbench.kernels.rows import Rows, SparseRows, as_rows, frozen
 from optbench.optimum.budget import MATRIX_SPEED, Budget
+from optbench.optimum.passes import SPARE, add_sparse_gram, add_squares, pick_columns, scores_and_gradient
+from optbench.optimum.row_norms import squared_norms
+from optbench.problem.compiled import SLOPE, CompiledLoss
 
 
-@kernel
-def _add_sparse_gram(rows: Any, curvatures: Any, gram: Any) -> None:
-    """Add the upper triangle of Σ cᵢxᵢxᵢᵀ."""
-    x, columns, starts = at(rows.values, 0), at(rows.columns, 0), at(rows.starts, 0)
-    for i in range(len(curvatures)):
-        if curvatures[i] != 0:
-            for p in range(starts[i], starts[i + 1]):
-                line, amount = at(gram, columns[p] * gram.shape[1]), curvatures[i] * x[p]
-                for q in range(p, starts[i + 1]):
-                    line[columns[q]] += amount * x[q]
-                line[rows.width] += amount
+def _is_even(curvatures: np.ndarray) -> bool:
+    return bool(curvatures.size and curvatures.flat[0] == curvatures.flat[-1] != 0 and np.ptp(curvatures) == 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,25 +35,50 @@ class Design:
     def _transposed(self) -> Any:
         return self.X.T
 
+    @cached_property
+    def rows(self) -> Rows:
+        return as_rows(self.X, True)
+
+    @cached_property
+    def row_norms(self) -> np.ndarray:
+        """Squared, as a column."""
+        self.budget.spend(self.size, on_rows=True)
+        return squared_norms(self.rows)[:, None]
+
     def scores(self, weights: np.ndarray) -> np.ndarray:
         self.budget.spend(self.size * len(weights), on_rows=True)
-        return np.asarray(self.X @ weights[:, :-1].T + weights[:, -1])
+        scores = np.asarray(self.X @ weights[:, :-1].T)
+        scores += weights[:, -1]
+        return scores
 
     def gradient(self, slopes: np.ndarray) -> np.ndarray:
         """Σ slopesᵢ·xᵢ, shaped like weights."""
         self.budget.spend(self.size * slopes.shape[1], on_rows=True)
-        return np.hstack([(self._transposed @ slopes).T, slopes.sum(axis=0)[:, None]])
+        return np.concatenate([self._transposed @ slopes, slopes.sum(axis=0)[None]]).T
+
+    def evaluate(
+        self, weights: np.ndarray, loss: CompiledLoss, targets: np.ndarray, shares: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The scores, slopes and gradient of a model with one output, from one reading of dense rows."""
+        self.budget.spend(2 * self.size, on_rows=True)
+        (scores, slopes), gradient = np.zeros((2, len(shares) + SPARE, 1)), np.zeros(len(weights))
+        data, function = (frozen(targets), frozen(shares)), (loss.address(SLOPE), loss.constants)
+        scores_and_gradient(self.rows, data, function, weights, (scores, slopes, gradient))
+        gradient[-1] = slopes.sum()
+        return scores[:-SPARE], slopes[:-SPARE], gradient
 
     def diagonal(self, curvatures: np.ndarray) -> np.ndarray:
         """Σ cᵢ·xᵢ², shaped like weights."""
+        if "_even_gram" in vars(self) and _is_even(curvatures):
+            return np.asarray(curvatures[0][:, None] * np.diag(self._even_gram))
         self.budget.spend(self.size * curvatures.shape[1], on_rows=True)
-        if self.dense:
-            squares = sum(curvatures[block].T @ self.X[block] ** 2 for block in self.blocks())
-        else:
-            squared = type(self.X)((self.X.data**2, self.X.indices, self.X.indptr), shape=self.X.shape)
-            squares = (squared.T @ curvatures).T
-        return np.hstack([squares, curvatures.sum(axis=0)[:, None]])
+        rows, sums = self.rows, np.zeros((curvatures.shape[1], self.X.shape[1] + 1))
+        columns, starts = (rows.columns, rows.starts) if isinstance(rows, SparseRows) else (None, None)
+        for own, out in zip(curvatures.T, sums, strict=True):
+            add_squares(rows.values, columns, starts, frozen(own), out)
+        return sums
 
+    @cached_property
     def gram_cost(self) -> float:
         rows, width = self.X.shape
         if self.dense:
@@ -70,16 +87,36 @@ class Design:
 
     def gram(self, curvatures: np.ndarray) -> np.ndarray:
         """Σ cᵢ·xᵢxᵢᵀ, for c ≥ 0."""
+        if _is_even(curvatures):
+            return np.asarray(curvatures[0] * self._even_gram)
+        return self._weighted_gram(curvatures)
+
+    @cached_property
+    def _even_gram(self) -> np.ndarray:
+        """The squared loss asks for it at every step."""
+        rows, width = self.X.shape
+        if not self.dense:
+            return self._weighted_gram(np.ones(rows))
+        gram = np.zeros((width + 1, width + 1))
+        for block in self.blocks(least=1024):
+            part = self.X[block]
+            self.budget.spend(self.gram_cost * len(part) / rows, on_rows=True)
+            gram[:-1, :-1] += part.T @ part
+            gram[-1, :-1] += np.ones(len(part)) @ part
+        gram[:-1, -1], gram[-1, -1] = gram[-1, :-1], rows
+        return gram
+
+    def _weighted_gram(self, curvatures: np.ndarray) -> np.ndarray:
         width = self.X.shape[1] + 1
         gram, share = np.zeros((width, width)), np.count_nonzero(curvatures) / max(len(curvatures), 1)
         if not self.dense:
-            self.budget.spend(self.gram_cost() * share, on_rows=True)
-            _add_sparse_gram(as_rows(self.X, True), np.ascontiguousarray(curvatures), gram)
+            self.budget.spend(self.gram_cost * share, on_rows=True)
+            add_sparse_gram(self.rows, np.ascontiguousarray(curvatures), gram)
             gram[-1, -1] = curvatures.sum()
-            return gram + np.triu(gram, 1).T
+            return gram + gram.T - np.diag(np.diag(gram))
         for block in self.blocks(least=1024):
             roots, rows = np.sqrt(curvatures[block]), self.X[block]
-            self.budget.spend(self.gram_cost() * share * len(roots) / max(len(curvatures), 1), on_rows=True)
+            self.budget.spend(self.gram_cost * share * len(roots) / max(len(curvatures), 1), on_rows=True)
             if share < 0.7:
                 roots, rows = roots[roots > 0], rows[roots > 0]
             scaled = np.empty((len(roots), width))
@@ -98,6 +135,13 @@ class Design:
         self.budget.spend(self.size * len(rows) / self.X.shape[0], on_rows=True)
         return replace(self, X=self.X[rows])
 
+    def with_more_rows(self, rows: np.ndarray) -> "Design":
+        if self.dense:
+            return replace(self, X=np.vstack([self.X, rows]))
+        from scipy import sparse
+
+        return replace(self, X=sparse.vstack([self.X, type(self.X)(rows)], format="csr"))
+
     def with_columns(self, columns: np.ndarray) -> "Design":
         """`columns` are sorted features; the intercept always stays."""
         if len(columns) == self.X.shape[1]:
@@ -105,4 +149,13 @@ class Design:
         if not len(columns):
             return replace(self, X=np.empty((self.X.shape[0], 0)))
         self.budget.spend(self.size, on_rows=True)
-        return replace(self, X=self.X.take(columns, axis=1) if self.dense else self.X[:, columns])
+        if self.dense:
+            return replace(self, X=self.X.take(columns, axis=1))
+        places = np.full(self.X.shape[1], -1, np.int32)
+        places[columns] = np.arange(len(columns))
+        room = self.X.size + 1  # memory that is never written costs nothing
+        values, indices, starts = np.empty(room), np.empty(room, np.int32), np.zeros_like(self.X.indptr)
+        pick_columns(self.rows, places, values, indices, starts)
+        for part in values, indices:
+            part.resize(starts[-1], refcheck=False)
+        return replace(self, X=type(self.X)((values, indices, starts), shape=(self.X.shape[0], len(columns))))

@@ -30,14 +30,14 @@ class Hessian:
         self, design: Design, curvatures: np.ndarray, coupled: bool, ridge: np.ndarray, preference: Preference
     ) -> None:
         self._of_all_rows = curvatures
-        bent = np.flatnonzero(curvatures.any(axis=1))
-        if len(bent) < 0.3 * len(curvatures):
+        if np.count_nonzero(is_bent := (curvatures != 0).any(axis=1)) < 0.3 * len(curvatures):
+            bent = np.flatnonzero(is_bent)
             design, curvatures = design.with_rows(bent), curvatures[bent]
         self.design, self._curvatures, self._ridge, self._preference = design, curvatures, ridge, preference
         self._coupling = curvatures / np.sqrt(curvatures.sum(axis=1, keepdims=True) + 1e-300) if coupled else None
 
         outputs = len(ridge)
-        cost = design.gram_cost() * outputs * (outputs + 1) / 2 + ridge.size**3 / 6 / MATRIX_SPEED
+        cost = design.gram_cost * outputs * (outputs + 1) / 2 + ridge.size**3 / 6 / MATRIX_SPEED
         product = 2 * design.size * outputs + 50_000
         self._fits = ridge.size <= WIDEST and not preference.row_space
         if preference.row_space:
@@ -57,8 +57,12 @@ class Hessian:
             elif self._coupling is not None:
                 matrix[k, :, m] = matrix[m, :, k] = -self.design.gram(self._coupling[:, k] * self._coupling[:, m])
         flat = matrix.reshape(self._ridge.size, -1)
-        flat[np.diag_indices_from(flat)] += self._ridge.ravel()
+        flat.ravel()[:: len(flat) + 1] += self._ridge.ravel()
         return flat
+
+    def keep_diagonal(self) -> None:
+        """Stand in for the whole matrix with its diagonal."""
+        self.matrix = np.diag(self.design.diagonal(self._own).ravel() + self._ridge.ravel())
 
     @cached_property
     def _own(self) -> np.ndarray:
@@ -95,7 +99,7 @@ class Hessian:
         return solution
 
     def _factorised(self, right: np.ndarray, free: np.ndarray) -> np.ndarray:
-        matrix = self.matrix if free.all() else self.matrix[np.ix_(free, free)]
+        matrix = self.matrix if free.all() else self.matrix[free][:, free]
         for lift in (0, 1e-14, 1e-11, 1e-8, 1e-4, 1):  # rounding can leave a singular matrix just indefinite
             self.design.budget.spend(len(right) ** 3 / 6 / MATRIX_SPEED + matrix.size)
             lifted = matrix + np.diag(lift * np.diag(matrix)) if lift else matrix

@@ -14,6 +14,7 @@ from optbench.optimum.terms import Term
 from optbench.optimum.woodbury import RowSpace
 
 _LEAST_DAMPING = 1e-16
+_FEW_COLUMNS = 200
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Newton:
         self.design, self.penalty, self.mean_squares = design, penalty, mean_squares
         self._smooth, self._damping, self._first_slope = penalty.smooth, _LEAST_DAMPING, 0.0
         rows, features = design.X.shape
+        self._scales, self._columns, self._part = np.sqrt(mean_squares), np.arange(features), design
         few_rows = rows <= WIDEST and 2 * rows < features == len(mean_squares) - 1 and self._smooth and penalty.l2[0]
         row_space = RowSpace(design, penalty.l2[0], penalty.movable[-1]) if few_rows else None
         self._preference = preference or Preference(row_space)
@@ -46,10 +48,10 @@ class Newton:
             yield Iterate(weights, slopes, gradient, descent, shift)
 
             self.design.budget.spend(3 * CALL + 20 * (slopes.size + weights.size))
-            target = self._target(term, weights, slopes, gradient + self.penalty.l2 * weights)
+            target, part, places = self._target(term, weights, slopes, gradient + self.penalty.l2 * weights)
             step = target - weights if not self._smooth else target
-            change = self.design.scores(step.reshape(outputs, -1))
-            slope = self._slope_along(term, weights, step, change)
+            change = part.scores(step[places].reshape(outputs, -1))
+            slope = self._slope_along(term, self.penalty[places], weights[places], step[places], change)
             if not (descent := -slope(0.0, slopes)) > 0:
                 return
             length = _line_search(slope, descent)
@@ -59,52 +61,63 @@ class Newton:
             term.move(length * change)
             shift = length * float(np.ptp(change, axis=1).max() if term.coupled else np.abs(change).max())
 
-    def _target(self, term: Term, weights: np.ndarray, slopes: np.ndarray, gradient: np.ndarray) -> np.ndarray:
-        """Where the quadratic model is least. With a smooth penalty, the step there: it keeps more digits."""
+    def _target(
+        self, term: Term, weights: np.ndarray, slopes: np.ndarray, gradient: np.ndarray
+    ) -> tuple[np.ndarray, Design, np.ndarray | slice]:
+        """Where the quadratic model is least, and the columns and coordinates that may move.
+
+        With a smooth penalty, the step there: it keeps more digits.
+        """
         outputs, curvatures, penalty = slopes.shape[1], term.curvatures(), self.penalty
-        steepest = penalty.steepest(weights, gradient) / np.sqrt(self.mean_squares)
-        self._first_slope = self._first_slope or float(np.linalg.norm(steepest)) or 1.0
-        left = float(np.linalg.norm(steepest)) / self._first_slope
+        steepest = penalty.steepest(weights, gradient) / self._scales
+        size = float(steepest @ steepest) ** 0.5
+        self._first_slope = self._first_slope or size or 1.0
+        left = size / self._first_slope
         tolerance = min(0.1, max(1e-4, left**0.5))
+        even = not self._smooth and curvatures.min() == curvatures.max() > 0  # then the model may well be exact
         # l1 slopes along directions that change no score, where an undamped step would be endless.
-        damping = self._damping if self._smooth else max(self._damping, 1e-12, 1e-4 * left)
+        damping = self._damping if self._smooth else max(self._damping, 1e-12, (1e-12 if even else 1e-4) * left)
         typical = curvatures.sum() / outputs or np.abs(slopes).sum() / (np.abs(term.scores).max() or 1.0) or 1.0
-        ridge = (penalty.l2 + damping * typical * self.mean_squares).reshape(outputs, -1)
         if self._smooth:
+            ridge = (penalty.l2 + damping * typical * self.mean_squares).reshape(outputs, -1)
             hessian = Hessian(self.design, curvatures, term.coupled, ridge, self._preference)
             step = hessian.solve(-gradient, penalty.movable, tolerance).reshape(outputs, -1)
             # Moving every class alike changes no probability, so only rounding would decide how far.
-            return (step - step.mean(axis=0) if term.coupled else step).ravel()
+            return (step - step.mean(axis=0) if term.coupled else step).ravel(), self.design, slice(None)
 
-        columns = self._working_set(weights.reshape(outputs, -1), steepest.reshape(outputs, -1))
-        places = np.arange(weights.size).reshape(outputs, -1)[:, [*columns, -1]]
-        design = self.design.with_columns(columns)
-        hessian = Hessian(design, curvatures, term.coupled, ridge.ravel()[places], self._preference)
-        target, places = weights.copy(), places.ravel()
-        target[places] = minimise_model(hessian, weights[places], gradient[places], penalty[places], tolerance / 10)
-        return target
+        self._choose_columns(weights.reshape(outputs, -1), steepest.reshape(outputs, -1))
+        width = len(weights) // outputs
+        places = (np.append(self._columns, width - 1) + width * np.arange(outputs)[:, None]).ravel()
+        own, target = penalty[places], weights.copy()
+        ridge = (own.l2 + damping * typical * self.mean_squares[places]).reshape(outputs, -1)
+        hessian = Hessian(self._part, curvatures, term.coupled, ridge, self._preference)
+        tolerance = 1e-10 if even and hessian.whole else tolerance / 10
+        target[places] = minimise_model(hessian, weights[places], gradient[places], own, tolerance)
+        return target, self._part, places
 
-    def _working_set(self, weights: np.ndarray, steepest: np.ndarray) -> np.ndarray:
-        """The features in use, and as many again of those that most want to be."""
-        if weights.shape[1] <= 128:
-            return np.arange(weights.shape[1] - 1)
-        used, want = np.count_nonzero(weights[:, :-1], axis=0) > 0, np.abs(steepest[:, :-1]).max(axis=0)
-        waiting = np.flatnonzero(~used & (want > 0))
-        used[waiting[np.argsort(-want[waiting], kind="stable")[: max(100, int(used.sum()))]]] = True
-        return np.flatnonzero(used)
+    def _choose_columns(self, weights: np.ndarray, steepest: np.ndarray) -> None:
+        """The features in use, and as many again of those that most want to be. The last choice stays if it can."""
+        if weights.shape[1] <= _FEW_COLUMNS:
+            return
+        used, want = (weights[:, :-1] != 0).any(axis=0), np.abs(steepest[:, :-1]).max(axis=0)
+        waiting, more = np.flatnonzero(~used & (want > 0)), max(_FEW_COLUMNS, np.count_nonzero(used))
+        used[waiting[np.argsort(-want[waiting], kind="stable")[:more]]] = True
+        count = np.count_nonzero(used)
+        if np.count_nonzero(used[self._columns]) < count or len(self._columns) > 2 * count + _FEW_COLUMNS:
+            self._columns = np.flatnonzero(used)
+            self._part = self.design.with_columns(self._columns)
 
     def _slope_along(
-        self, term: Term, weights: np.ndarray, step: np.ndarray, change: np.ndarray
+        self, term: Term, penalty: Coordinates, weights: np.ndarray, step: np.ndarray, change: np.ndarray
     ) -> Callable[..., float]:
-        l2, l1 = self.penalty.l2, self.penalty.l1
+        l2, l1 = penalty.l2, penalty.l1
         at_start, growth = float(l2 * weights @ step), float(l2 * step @ step)
 
         def slope(length: float, slopes: np.ndarray | None = None) -> float:
             self.design.budget.spend(4 * change.size)
             smooth = np.vdot(term.slopes(length * change) if slopes is None else slopes, change)
             # From the right at the start, and from the left elsewhere: a full step may end on a kink.
-            inside = weights + (length * (1 - 1e-9) or 1e-100) * step
-            kinked = 0.0 if self._smooth else l1 * np.sign(inside) @ step
+            kinked = 0.0 if self._smooth else l1 * np.sign(weights + (length * (1 - 1e-9) or 1e-100) * step) @ step
             return float(smooth + at_start + length * growth + kinked)
 
         return slope

@@ -1,7 +1,8 @@
-"""Drive Newton's method until the objective meets its lower bound."""
+"""Close the gap between the objective and its lower bound: what smooth and kinked losses share."""
 
 from copy import copy
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -10,8 +11,7 @@ from optbench.optimum.certificate import CERTIFIED, EPSILON, lower_bound
 from optbench.optimum.coordinates import Coordinates
 from optbench.optimum.design import Design
 from optbench.optimum.newton import Iterate, Newton
-from optbench.optimum.terms import KinkedTerm, SmoothTerm, Term
-from optbench.problem.compiled import CompiledLoss
+from optbench.optimum.terms import Term
 
 _NOISE = 1e-12  # a gradient this small, beside its column and the slopes, is rounding
 
@@ -19,88 +19,85 @@ _NOISE = 1e-12  # a gradient this small, beside its column and the slopes, is ro
 class Search:
     """It always holds the best weights and the best bound so far, so it may be cut off at any point."""
 
-    def __init__(
-        self,
-        design: Design,
-        loss: CompiledLoss,
-        targets: np.ndarray,
-        shares: np.ndarray,
-        penalty: Coordinates,
-        tolerance: float,
-    ) -> None:
-        self._design, self._loss, self._targets, self._shares = design, loss, targets, shares
-        self._penalty, self._tolerance, self._spare_steps = penalty, tolerance, 15
-        self.weights = np.clip(0.0, penalty.low, penalty.high)
-        self.bound, self.value, self.receding = penalty.value(self.weights), np.inf, False
+    def __init__(self, design: Design, shares: np.ndarray, penalty: Coordinates, tolerance: float) -> None:
+        self._design, self._shares, self._penalty = design, shares, penalty
+        self._tolerance, self._spare_steps, self.start = tolerance, 15, np.inf
+        self.weights = penalty.origin
+        self._outputs = len(self.weights) // (design.X.shape[1] + 1)
+        self.bound, self.value, self.receding = penalty.least, np.inf, False
 
     def run(self) -> None:
-        outputs, scores = self._targets.shape[1], self._scores(self.weights)
-        self.value = self._start = self._value(self.weights, scores)
-        squares = np.tile(self._design.diagonal(self._shares)[0], outputs)
-        self._newton = Newton(self._design, self._penalty, np.where(squares > 0, squares, 1.0))
+        scores = self._scores(self.weights)
+        self.value = self.start = self._value(self.weights, scores)
         with np.errstate(over="ignore", invalid="ignore"):
-            if self._loss.declared.kinks:
-                self._kinked(KinkedTerm(self._loss, self._targets, self._shares, scores))
-            else:
-                self._smooth(self._widened(scores))
+            self._descend(scores)
 
-    def _smooth(self, weights: np.ndarray) -> None:
-        term, stalls = SmoothTerm(self._loss, self._targets, self._shares, self._scores(weights)), 0
-        for iterate in self._newton.iterates(term, weights):
-            value = self._value(iterate.weights, term.scores)
-            stalls += iterate.descent <= 1e-3 * EPSILON * value
-            # Newton's steps vanish at a minimum, but stay long on the way to an infimum.
-            self.receding = iterate.shift > 0.1 and iterate.descent < 1e-8 * self._start
-            if self._settles(term, iterate, value) or stalls > 4:
-                return
+    def _descend(self, scores: np.ndarray) -> None:
+        raise NotImplementedError
 
-    def _widened(self, scores: np.ndarray) -> np.ndarray:
-        """Weights to start from. If residuals dwarf the loss's bend, as Huber's may, narrow it by stages."""
-        weights, stretch = self.weights, float(np.median(np.abs(scores - self._targets)))
-        at = np.array([[stretch]])
-        if self._loss.declared.kind != "residual" or (
-            10 * stretch * self._loss.curvatures(at, 0.0) >= self._loss.slopes(at, 0.0)
-        ):
-            return weights
-        while stretch > 2:
-            term = SmoothTerm(self._loss, self._targets, self._shares, self._scores(weights), stretch)
-            for iterate in islice(self._newton.iterates(term, weights), 20):
-                weights = iterate.weights
-                if iterate.descent < 1e-3 * stretch * term.curvatures().sum() * stretch:
-                    break
-            stretch /= 4
-        return weights
+    def _losses(self, scores: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
 
-    def _kinked(self, term: KinkedTerm) -> None:
-        weights, stiffest = self.weights, 1e10 * term.stiffness
-        for _ in range(200):
-            steps = 0
-            for steps, iterate in enumerate(islice(self._newton.iterates(term, weights), 200)):  # noqa: B007
-                weights, value = iterate.weights, self._value(iterate.weights, term.scores)
-                if self._settles(term, iterate, value):
-                    return
-                if iterate.descent <= max(0.1 * term.unrest(), 1e-12 * EPSILON * value):
-                    break
-            growth = 5.0 if steps <= 3 else 2.5 if steps <= 8 else 1.0
-            term.recentre(self._scores(weights), min(growth, stiffest / term.stiffness))
+    @cached_property
+    def _mean_squares(self) -> np.ndarray:
+        squares = np.tile(self._design.diagonal(self._shares)[0], self._outputs)
+        return np.where(squares > 0, squares, 1.0)
+
+    @cached_property
+    def _scales(self) -> np.ndarray:
+        return np.asarray(np.sqrt(self._mean_squares))
+
+    @cached_property
+    def _newton(self) -> Newton:
+        return Newton(self._design, self._penalty, self._mean_squares)
+
+    @property
+    def _ridge_alone(self) -> bool:
+        return self._outputs == 1 and self._penalty.smooth and len(self.weights) > 1 and self._penalty.l2[0] > 0
+
+    @property
+    def _reach(self) -> float:
+        """How far a row's own slope moves its score under l2. Dual ascent needs passes in proportion."""
+        return float(np.vdot(self._shares**2, self._design.row_norms) / self._penalty.l2[0])
+
+    @property
+    def _enough(self) -> float:
+        enough = max(self._tolerance * min(self.value, self.start - self.value), 32 * EPSILON * self.value)
+        return max(enough, 1e-3 * self._tolerance * self.start)
+
+    @property
+    def _closed(self) -> bool:
+        return self.value - self.bound <= self._enough
+
+    def _offer(self, weights: np.ndarray, value: float) -> None:
+        if value <= self.value + 8 * EPSILON * abs(value):
+            self.weights, self.value = weights, value
+
+    def _offer_tangents(self, at_zero: np.ndarray, slopes: np.ndarray) -> None:
+        """Any tangents give a bound, once those of one sign are scaled down to leave the intercept no gradient."""
+        if self._penalty.movable[-1]:
+            up, down = slopes[slopes > 0].sum(), -slopes[slopes < 0].sum()
+            fractions = np.where(slopes > 0, min(1, down / (up or 1)), min(1, up / (down or 1)))
+            at_zero, slopes = fractions * at_zero, fractions * slopes
+        noise = np.zeros_like(self.weights)
+        noise[-1] = self._noise(slopes)
+        gradient = self._design.gradient(slopes).ravel()
+        self.bound = max(self.bound, lower_bound(at_zero, gradient, self._penalty, self.weights, noise))
 
     def _settles(self, term: Term, iterate: Iterate, value: float) -> bool:
         """Take in an iterate; true once the gap is closed."""
-        if value <= self.value + 8 * EPSILON * abs(value):
-            self.weights, self.value = iterate.weights, value
-        enough = max(self._tolerance * min(self.value, self._start - self.value), 32 * EPSILON * self.value)
-        enough = max(enough, 1e-3 * self._tolerance * self._start)
+        self._offer(iterate.weights, value)
         self.bound = max(self.bound, self._bound(term, iterate))
-        if self.value - self.bound > enough and self._design.size > 1e5 and iterate.descent < 1e-3 * self._start:
-            self._try_intercept(term, iterate, enough)
+        if not self._closed and self._design.size > 1e5 and iterate.descent < 1e-3 * self.start:
+            self._try_intercept(term, iterate)
         # The last digits come within a few steps or not at all.
-        self._spare_steps -= self.value - self.bound <= CERTIFIED * min(self.value, self._start - self.value)
-        return self.value - self.bound <= enough or self._spare_steps < 0
+        self._spare_steps -= self.value - self.bound <= CERTIFIED * min(self.value, self.start - self.value)
+        return self._closed or self._spare_steps < 0
 
-    def _try_intercept(self, term: Term, iterate: Iterate, enough: float) -> None:
+    def _try_intercept(self, term: Term, iterate: Iterate) -> None:
         """If only the intercept's gradient spoils the bound, zero it: far cheaper than steps in every weight."""
-        last = np.arange(iterate.weights.size).reshape(term.scores.shape[1], -1)[:, -1]
-        if not self._penalty.movable[last].any() or self.value - self._bound(term, iterate, excused=last) > enough:
+        last = np.arange(iterate.weights.size).reshape(self._outputs, -1)[:, -1]
+        if not self._penalty.movable[last].any() or self.value - self._bound(term, iterate, last) > self._enough:
             return
         alone = Newton(self._design.with_columns(last[:0]), self._penalty[last], np.ones(len(last)))
         *_, final = islice(alone.iterates(term := copy(term), iterate.weights[last]), 4)
@@ -108,20 +105,26 @@ class Search:
         self.bound = max(self.bound, self._bound(term, replace(iterate, slopes=final.slopes, gradient=gradient)))
 
     def _bound(self, term: Term, iterate: Iterate, excused: np.ndarray | None = None) -> float:
-        typical = np.sqrt(np.sum(iterate.slopes**2 / np.maximum(self._shares, 1e-300)))
-        noise = _NOISE * typical * np.sqrt(self._newton.mean_squares)
-        if excused is None:
-            gradient, at_zero = iterate.gradient, term.tangent_at_zero(iterate.slopes)
-        else:
-            gradient, at_zero = iterate.gradient.copy(), term.tangent_at_zero(iterate.slopes)
-            at_zero = np.append(at_zero.sum(), gradient[excused] @ iterate.weights[excused])
+        gradient, at_zero = iterate.gradient, term.tangent_at_zero(iterate.slopes)
+        if excused is not None:
+            at_zero, gradient = np.append(at_zero.sum(), gradient[excused] @ iterate.weights[excused]), gradient.copy()
             gradient[excused] = 0
+        # Under l2 only the intercept's noise counts.
+        noise = self._noise(iterate.slopes) * (np.ones_like(gradient) if self._ridge_alone else self._scales)
         return lower_bound(at_zero, gradient, self._penalty, iterate.weights, noise)
+
+    @cached_property
+    def _inverse_shares(self) -> np.ndarray:
+        return 1 / np.maximum(self._shares, 1e-300)
+
+    def _noise(self, slopes: np.ndarray) -> float:
+        """In the gradient of a column whose mean square is 1."""
+        return float(_NOISE * np.sqrt(np.vdot(slopes * self._inverse_shares, slopes)))
 
     def _scores(self, weights: np.ndarray) -> np.ndarray:
         if not weights.any():
-            return np.zeros_like(self._targets)
-        return self._design.scores(weights.reshape(self._targets.shape[1], -1))
+            return np.zeros((len(self._shares), self._outputs))
+        return self._design.scores(weights.reshape(self._outputs, -1))
 
     def _value(self, weights: np.ndarray, scores: np.ndarray) -> float:
-        return float(np.sum(self._shares * self._loss.values(scores, self._targets))) + self._penalty.value(weights)
+        return float((self._shares * self._losses(scores)).sum()) + self._penalty.value(weights)

@@ -12,7 +12,10 @@ from optbench.optimum.certificate import CERTIFIED, EPSILON
 from optbench.optimum.coordinates import Coordinates
 from optbench.optimum.design import Design
 from optbench.optimum.hessian import WIDEST
+from optbench.optimum.kinked_search import KinkedSearch
+from optbench.optimum.pieces import Pieces
 from optbench.optimum.search import Search
+from optbench.optimum.smooth_search import SmoothSearch
 from optbench.problem.objective import Objective
 
 AIM = 1e-13  # a few more steps get far beyond it, and curves can then be drawn that deep
@@ -29,7 +32,10 @@ class Optimum:
 
 
 def solve(objective: Objective, passes: float = 2000, stop: np.ndarray | None = None, aim: float = AIM) -> Optimum:
-    """Work for at most `passes` gradients' worth of arithmetic, or `LEAST_WORK` if that is more."""
+    """Work for at most `passes` gradients' worth of arithmetic, or `LEAST_WORK` if that is more.
+
+    `aim` is the relative gap to prove. One that is looser than `CERTIFIED` also loosens that status.
+    """
     train, outputs = objective.train, objective.shape[0]
     one_pass = 2 * (train.X.size + len(train)) * outputs
     budget = Budget(max(LEAST_WORK, passes * one_pass), np.zeros(1, np.uint8) if stop is None else stop)
@@ -46,11 +52,16 @@ def solve(objective: Objective, passes: float = 2000, stop: np.ndarray | None = 
             design, moves = basis.design, np.tile(~basis.frozen, together)
             penalty = replace(penalty, low=np.where(moves, -np.inf, 0), high=np.where(moves, np.inf, 0))
 
-    searches, limit = [], budget.limit
+    searches: list[Search] = []
+    limit = budget.limit
     for first in range(0, outputs, together):
         budget.limit = budget.spent + (limit - budget.spent) * together / (outputs - first)
         targets = np.ascontiguousarray(train.targets[:, first : first + together])
-        searches.append(Search(design, objective.loss, targets, shares, penalty, aim))
+        if objective.loss.declared.kinks:
+            searches.append(KinkedSearch(design, Pieces.of(objective.loss, targets), shares, penalty, aim))
+        else:
+            part = replace(objective, train=replace(train, X=design.X, targets=targets))
+            searches.append(SmoothSearch(design, part, penalty, aim))
         with suppress(Exhausted):
             searches[-1].run()
 
@@ -60,9 +71,12 @@ def solve(objective: Objective, passes: float = 2000, stop: np.ndarray | None = 
         weights[:, -1] -= weights[:, -1].mean()
     if together > 1 and unpenalised and not objective.bounded:
         weights -= weights.mean(axis=0)
-    value, bound = objective.value(weights), sum(search.bound for search in searches)
+    value, start, bound = (sum(getattr(search, name) for search in searches) for name in ("value", "start", "bound"))
+    if aim < CERTIFIED or basis or value == np.inf:  # the searches' running sums may differ in their last digits
+        value, start = objective.value(weights), objective.start
     optimum = Optimum(weights, value, min(bound, value), "best_seen", budget.on_rows / one_pass)
-    if value - bound > CERTIFIED * (objective.start - value) and value - bound > _rounding(objective, optimum, shares):
+    allowed = max(CERTIFIED, aim) * (start - value)
+    if value - bound > allowed and value - bound > _rounding(objective, optimum, shares):
         return optimum
     if unpenalised and objective.loss.never_reaches_zero and any(search.receding for search in searches):
         return replace(optimum, value=value if bound else 0.0, status="unattained")

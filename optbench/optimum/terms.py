@@ -8,6 +8,8 @@ from typing import Protocol
 
 import numpy as np
 
+from optbench.optimum.design import Design
+from optbench.optimum.pieces import Pieces
 from optbench.problem.compiled import CompiledLoss
 
 
@@ -15,7 +17,7 @@ class Term(Protocol):
     scores: np.ndarray
     coupled: bool  # a row's Hessian is diag(c) − ccᵀ/Σc, not diag(c)
 
-    def slopes(self, change: np.ndarray | float = 0.0) -> np.ndarray: ...
+    def slopes(self, change: np.ndarray | None = None) -> np.ndarray: ...
 
     def curvatures(self) -> np.ndarray: ...
 
@@ -34,11 +36,20 @@ class SmoothTerm:
         self.scores, self.coupled = scores, loss.declared.kind == "joint"
         self._loss, self._targets, self._shares, self._stretch = loss, targets / stretch, shares, stretch
 
-    def slopes(self, change: np.ndarray | float = 0.0) -> np.ndarray:
-        return self._shares * self._loss.slopes((self.scores + change) / self._stretch, self._targets)
+    def slopes(self, change: np.ndarray | None = None) -> np.ndarray:
+        return self._shares * self._loss.slopes(self._narrowed(change), self._targets)
+
+    def jump(self, design: Design, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Move to `weights`. Returns the slopes and the gradient there."""
+        self.scores, slopes, gradient = design.evaluate(weights, self._loss, self._targets, self._shares)
+        return slopes, gradient
 
     def curvatures(self) -> np.ndarray:
-        return self._shares / self._stretch * self._loss.curvatures(self.scores / self._stretch, self._targets)
+        return self._shares / self._stretch * self._loss.curvatures(self._narrowed(), self._targets)
+
+    def _narrowed(self, change: np.ndarray | None = None) -> np.ndarray:
+        scores = self.scores if change is None else self.scores + change
+        return scores if self._stretch == 1 else scores / self._stretch
 
     def move(self, change: np.ndarray) -> None:
         self.scores = self.scores + change
@@ -56,43 +67,43 @@ class KinkedTerm:
 
     coupled = False
 
-    def __init__(self, loss: CompiledLoss, targets: np.ndarray, shares: np.ndarray, scores: np.ndarray) -> None:
-        self._left, self._right = loss.kinks(targets)
-        self._low, self._high = (loss.slopes(np.full_like(targets, far), targets) for far in (-1e300, 1e300))
-        self._shares, self._flat = shares, bool(np.any(self._left != self._right))
-        self.multipliers = np.zeros_like(targets)
-        distance = float(np.median(np.abs(scores - self._left))) or float(np.abs(scores - self._left).max()) or 1.0
-        self._place(scores, float(np.mean(self._high - self._low)) / distance / 2)
+    def __init__(
+        self, pieces: Pieces, shares: np.ndarray, scores: np.ndarray, multipliers: np.ndarray, stiffness: float
+    ) -> None:
+        self._pieces, self._shares, self.multipliers = pieces, shares, multipliers
+        self._place(scores, stiffness)
 
     def recentre(self, scores: np.ndarray, growth: float) -> None:
-        self.multipliers = self._raw_slopes(0.0)
+        self.multipliers = self._current
         self._place(scores, self.stiffness * growth)
 
     def _place(self, scores: np.ndarray, stiffness: float) -> None:
         self.scores, self.stiffness = scores, stiffness
-        self._pull = self.multipliers + stiffness * (scores - self._left)
-        self._width = stiffness * (self._right - self._left)
+        self._pull = self.multipliers + stiffness * (scores - self._pieces.left)
+        self._width = stiffness * (self._pieces.right - self._pieces.left) if self._pieces.flat else 0.0
+        self._current = self._raw_slopes(self._pull)
 
-    def _raw_slopes(self, change: np.ndarray | float) -> np.ndarray:
-        pull = self._pull + self.stiffness * change
-        if self._flat:
+    def _raw_slopes(self, pull: np.ndarray) -> np.ndarray:
+        if self._pieces.flat:
             pull = np.minimum(pull, 0) + np.maximum(pull - self._width, 0)
-        return np.minimum(np.maximum(pull, self._low, out=pull), self._high, out=pull)
+        slopes = np.maximum(pull, self._pieces.low)
+        return np.minimum(slopes, self._pieces.high, out=slopes)
 
-    def slopes(self, change: np.ndarray | float = 0.0) -> np.ndarray:
-        return self._shares * self._raw_slopes(change)
+    def slopes(self, change: np.ndarray | None = None) -> np.ndarray:
+        raw = self._current if change is None else self._raw_slopes(self._pull + self.stiffness * change)
+        return self._shares * raw
 
     def curvatures(self) -> np.ndarray:
-        slopes = self._raw_slopes(0.0)
-        bent = (self._low < slopes) & (slopes < self._high)
-        return self._shares * self.stiffness * (bent & (slopes != 0) if self._flat else bent)
+        bent = (self._pieces.low < self._current) & (self._current < self._pieces.high)
+        return self._shares * self.stiffness * (bent & (self._current != 0) if self._pieces.flat else bent)
 
     def move(self, change: np.ndarray) -> None:
         self.scores, self._pull = self.scores + change, self._pull + self.stiffness * change
+        self._current = self._raw_slopes(self._pull)
 
     def tangent_at_zero(self, slopes: np.ndarray) -> np.ndarray:
-        return -slopes * (np.where(slopes < 0, self._left, self._right) if self._flat else self._left)
+        return self._pieces.tangent_at_zero(slopes)
 
     def unrest(self) -> float:
         """How far the multipliers are about to move, in the objective's units."""
-        return float(np.sum(self._shares * (self._raw_slopes(0.0) - self.multipliers) ** 2) / self.stiffness)
+        return float(np.vdot(self._shares, (self._current - self.multipliers) ** 2) / self.stiffness)

@@ -19,8 +19,8 @@ class _CountedTerm(SmoothTerm):
 
     passes, trial = 0.0, 0.0
 
-    def slopes(self, change: np.ndarray | float = 0.0) -> np.ndarray:
-        self.passes += self.trial if isinstance(change, np.ndarray) else 1
+    def slopes(self, change: np.ndarray | None = None) -> np.ndarray:
+        self.passes += 1 if change is None else self.trial
         return super().slopes(change)
 
     def curvatures(self) -> np.ndarray:
