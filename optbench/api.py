@@ -11,6 +11,7 @@ from optbench.config.experiment import Experiment
 from optbench.config.load import load_experiment
 from optbench.data.in_memory import InMemory
 from optbench.errors import InputError
+from optbench.examples import find_config
 from optbench.experiment.observer import Observer
 from optbench.experiment.planning import Layout, lay_out
 from optbench.experiment.pool import WorkerPool
@@ -71,7 +72,7 @@ def run(
         raise InputError(f"jobs must be a whole number of at least 1, not {jobs!r}.")
     load_plugins([Path(path) for path in ([plugins] if isinstance(plugins, str | PathLike) else plugins)])
     root = None if out is None else Path(out).expanduser()
-    experiment = load_experiment(config if isinstance(config, Mapping) else Path(config), overrides, root)
+    experiment = load_experiment(config if isinstance(config, Mapping) else find_config(Path(config)), overrides, root)
 
     notices, models, workers = _Notices(), dict[str, Model](), WorkerPool(jobs, fresh, scheduler)
     if root is None:

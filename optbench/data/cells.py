@@ -43,3 +43,8 @@ def in_sorted_order(levels: Collection[str]) -> list[str]:
     """Numbers sort as numbers, and text as text."""
     by_text = sorted(levels)
     return sorted(by_text, key=float) if all(map(is_number, levels)) else by_text
+
+
+def plainly(number: float) -> str:
+    """Its shortest spelling."""
+    return repr(number + 0.0).removesuffix(".0")

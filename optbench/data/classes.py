@@ -1,28 +1,36 @@
 """From labels as they are spelled to classes in order."""
 
 from collections.abc import Sequence
+from decimal import Context, Decimal
 
 import numpy as np
 
 from optbench.data.categories import match
-from optbench.data.cells import in_sorted_order, is_number
+from optbench.data.cells import in_sorted_order, is_number, plainly
 from optbench.data.rows import Column, Text
 from optbench.errors import InputError, suggestion
 
 _FEW_CLASSES, _MOST_NUMBERED_CLASSES = 20, 100
+_EXACT = Context(prec=1000, traps=[])
 _NO = ("nein", "nee", "nej", "nei", "нет")  # these sort after their word for yes
 
 
-def _spelling(label: str) -> str:
-    """One spelling for each number, so that "+1", "1" and "1.0" are one class."""
-    return repr(float(label) + 0.0).removesuffix(".0") if is_number(label) else label
+def _value(label: str) -> str:
+    """The same for "+1", "1" and "1.0", which are one class; exact, so that long codes stay apart."""
+    return str(_EXACT.normalize(Decimal(label)) or 0) if is_number(label) else label
 
 
 def as_labels(target: Column) -> Text:
+    """Each class keeps its first spelling, so that a code such as 007 is predicted as it was written."""
     if isinstance(target, np.ndarray):
         values, codes = np.unique(target, return_inverse=True)
-        target = Text(tuple(map(repr, values.tolist())), codes)
-    return target.renamed([_spelling(level) for level in target.levels])
+        return Text(tuple(map(plainly, values.tolist())), codes)
+    first: dict[str, str] = {}
+    return target.renamed([first.setdefault(_value(level), level) for level in target.levels])
+
+
+def _places(labels: Text, classes: Sequence[str]) -> np.ndarray:
+    return match(labels.renamed(list(map(_value, labels.levels))), list(map(_value, classes)))
 
 
 def find_classes(labels: Text, positive: str | None) -> tuple[str, ...]:
@@ -44,7 +52,7 @@ def find_classes(labels: Text, positive: str | None) -> tuple[str, ...]:
         message = f"`positive` chooses between two classes, and the target has {len(classes):,}. Remove it"
         raise InputError(f"{message}; or, for one class against the rest, make a column of two.", "dataset.positive")
     if positive is not None:
-        (index,) = match(Text.of([_spelling(positive)]), classes)
+        (index,) = _places(Text.of([positive]), classes)
         if index < 0:
             raise InputError(f'no row has the label "{positive}". {suggestion(positive, classes)}', "dataset.positive")
         classes.append(classes.pop(index))
@@ -71,7 +79,7 @@ def refuse_amounts(classes: Sequence[str], column: str | None) -> None:
 
 def class_indices(target: Column, classes: Sequence[str]) -> np.ndarray:
     labels = as_labels(target)
-    indices = match(labels, classes)
+    indices = _places(labels, classes)
     if indices.min() < 0:
         label = labels.levels[labels.codes[indices.argmin()]]
         advice = suggestion(label, classes)

@@ -145,6 +145,7 @@ class _Typing:
         column = as_text(column)
         if not (markers := set(map(folded, self.spec.missing))):
             return column
+        markers |= {folded(level) for level in column.levels if is_number(level) and float(level) in self.markers}
         return column.renamed(["" if folded(level) in markers else level for level in column.levels])
 
     def _numerals_of(self, name: str, column: Text) -> list[Numeral | None]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from optbench.experiment.contest import Contest
-from optbench.experiment.tuning import TUNING_SEEDS
+from optbench.experiment.tuning import TUNING_SEEDS, searches_rate
 from optbench.experiment.units import Failure, RunResult
 from optbench.optimizers import OPTIMIZERS
 from optbench.training.driver import Trace
@@ -76,7 +76,7 @@ def metrics_row(contest: Contest, run: str, seed: int, outcome: RunResult | Fail
 
 
 def _advice(contest: Contest, trace: Trace) -> str:
-    if contest.tuner.trials:
+    if searches_rate(contest.entry, contest.tuner.tuning):
         remedies = ["try a decaying schedule", "a larger batch"]
     else:
         remedies = ["lower lr", "leave it out to have it tuned"]

@@ -113,3 +113,15 @@ def test_predicting_does_not_load_numba(run, table):
         "sys.exit('numba' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [("01", "02"), ("1.0", "2.50"), ("-1", "+1"), ("007", "x"), ("12345678901234567891", "12345678901234567892")],
+)
+def test_labels_come_back_as_they_were_written(run, cli, labels):
+    Path("codes.csv").write_text("x,y\n" + "".join(f"{i % 9},{labels[i % 9 > 4]}\n" for i in range(60)) + "3,-9.0\n")
+    Path("new.csv").write_text("x\n0\n8\n")
+    results = run(dataset={"path": "codes.csv", "missing": [-9]}, optimizer="exact")
+    predicted = cli("predict", results.folder, "new.csv").out.splitlines()[1:]
+    assert tuple(line.split(",")[0] for line in predicted) == labels

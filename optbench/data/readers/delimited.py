@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from optbench.data.cells import folded, is_number, tidy
+from optbench.data.cells import folded, is_number, plainly, tidy
 from optbench.data.columns import type_tables
 from optbench.data.dataset import Task
 from optbench.data.numerals import stated_decimal
@@ -42,7 +42,7 @@ def read(files: Sequence[File], spec: DatasetSpec, task: Task, like: Schema | No
     known_names, as_typed = (like.names, (*like.text, *like.ids)) if like else ((), ())
     for file in files:
         with file.blamed():
-            tables.append(read_table(file, spec, known_names, as_typed))
+            tables.append(read_table(file, spec, known_names, as_typed, labelled=task == "classification"))
         if not known_names:
             known_names = tuple(tables[0].columns)
             as_typed = tuple(name for name, column in tables[0].columns.items() if isinstance(column, Text))
@@ -53,7 +53,13 @@ def read(files: Sequence[File], spec: DatasetSpec, task: Task, like: Schema | No
     return rows
 
 
-def read_table(file: File, spec: DatasetSpec, known_names: Sequence[str] = (), as_typed: Collection[str] = ()) -> Table:
+def read_table(
+    file: File,
+    spec: DatasetSpec,
+    known_names: Sequence[str] = (),
+    as_typed: Collection[str] = (),
+    labelled: bool = False,
+) -> Table:
     """A file's columns. Those in `as_typed`, or in `categorical`, stay text even if they hold only numbers."""
     text, notes = decoded(file, spec.encoding)
     layout = _inspect(text, file.path.name, spec, known_names)
@@ -66,6 +72,9 @@ def read_table(file: File, spec: DatasetSpec, known_names: Sequence[str] = (), a
     notes += layout.notes
     groups = [spec.split.group] if spec.split and spec.split.group else []
     text_columns = _positions([*as_typed, *spec.categorical, *groups], layout.header, known_names, width)
+    if labelled and not known_names:
+        targets = _positions([spec.target], layout.header, (), width) if spec.target else {width - 1}
+        text_columns = {*text_columns, *(at for at in targets if _holds_codes(layout.sample, at))}
     plain = {} if stated_decimal(spec) == "," else parsing.plain_types(layout.sample, width, text_columns)
     cells = parsing.cells_of(layout.body, layout.header, width, plain)
     while len(cells) > 1:
@@ -85,6 +94,12 @@ def read_table(file: File, spec: DatasetSpec, known_names: Sequence[str] = (), a
     if len(table.columns) < 2 and not known_names:
         raise InputError(f"{table.source} has one column. Set `sep` to what separates its cells.")
     return replace(table, decimal_marks=marks, usual_decimal=usual_decimal, backing=backing)
+
+
+def _holds_codes(sample: Sequence[Sequence[str]], place: int) -> bool:
+    """Whether reading a column as numbers would change its spelling, as from 007 to 7."""
+    cells = [row[place] for row in sample if place < len(row)]
+    return any(is_number(cell) and plainly(float(cell)) != cell for cell in cells)
 
 
 def _positions(asked: Collection[str], header: Cells | None, known_names: Sequence[str], width: int) -> set[int]:
