@@ -20,18 +20,18 @@ MOST_DIGITS = 12
 
 def logistic(X, signs, _):
     objective = Objective(Sample(X, signs[:, None]), CompiledLoss("logistic", {"base": np.e}), 1 / len(signs), False)
-    return objective, partial(precise_peers.logistic, y=signs)
+    return objective, precise_peers.logistic
 
 
 def svm(X, signs, _):
     objective = Objective(Sample(X, signs[:, None]), CompiledLoss("hinge"), 1 / len(signs), False)
-    return objective, partial(precise_peers.svm, y=signs)
+    return objective, precise_peers.svm
 
 
 def lasso(X, _, y):
     l1 = np.abs(X.T @ y).max() / len(y) / 20
     objective = Objective(Sample(X, y[:, None]), CompiledLoss("squared", {"scale": 0.5}), intercept=False, l1=l1)
-    return objective, partial(precise_peers.lasso, y=y, l1=l1)
+    return objective, partial(precise_peers.lasso, l1=l1)
 
 
 def problems(shape):
@@ -47,22 +47,30 @@ def median_problems():
         X = shapes.dense(rows, features)
         y = shapes.signal(X)[:, 0] + np.random.default_rng(2).standard_t(2, rows)
         objective = Objective(Sample(X, y[:, None]), CompiledLoss("absolute"))
-        yield f"{rows:,}×{features}", objective, partial(precise_peers.median, y=y)
+        yield f"{rows:,}×{features}", objective, precise_peers.median
 
 
 def _climb(peer, gap_of, cap, found):
-    """Record the loosest power of ten that reaches the gap, and its time. A fit that passes `cap` ends the process."""
-    digits, reached, missed = peer.digits, False, False
-    while 0 <= digits <= MOST_DIGITS and not (reached and missed):
+    """Record the loosest tolerance that reaches the gap, to half a digit, and its time. `cap` ends the process."""
+
+    def reaches(digits):
         signal.setitimer(signal.ITIMER_PROF, cap)
         started = time.process_time()
         weights = peer.fit(10.0**-digits)
         seconds = time.process_time() - started
         signal.setitimer(signal.ITIMER_PROF, 0)
-        if gap_of(weights) <= GAP:
-            found[:], reached, digits = (10.0**-digits, seconds), True, digits - 1
-        else:
-            missed, digits = True, digits + 1
+        if reached := gap_of(weights) <= GAP:
+            found[:] = 10.0**-digits, seconds
+        return reached
+
+    digits = peer.digits
+    if reaches(digits):
+        while digits > 0 and reaches(digits - 0.5):
+            digits -= 0.5
+    else:
+        while digits < MOST_DIGITS and not reaches(digits + 1):
+            digits += 1
+        reaches(digits + 0.5)
 
 
 def contenders(peers, gap_of, cap):
@@ -81,7 +89,7 @@ def contenders(peers, gap_of, cap):
 
 
 def cell(name, objective, peers_for, cap):
-    X, best = objective.train.X, solve(objective)
+    X, y, best = objective.train.X, objective.train.targets[:, 0], solve(objective, aim=GAP / 1000)
     assert best.status == "certified", name
 
     def gap_of(weights):
@@ -89,19 +97,20 @@ def cell(name, objective, peers_for, cap):
         return (objective.value(weights[None]) - best.lower_bound) / (objective.start - best.lower_bound)
 
     def ours():
-        return solve(objective, aim=GAP).weights[0]
+        return solve(replace(objective), aim=GAP).weights[0]  # a copy, with nothing cached
 
     def gaps(us, them):
         return f"gaps {gap_of(us):.0e}, {gap_of(them):.0e}" + ": OURS FALLS SHORT" * bool(gap_of(us) > GAP)
 
-    for peer in peers_for(X[:, :20]).values():
+    some = slice(None, None, len(y) // 300)
+    for peer in peers_for(X[some], y[some]).values():
         if peer.compiles:
-            peer.fit(0.1)
-    if rivals := contenders(peers_for(X), gap_of, cap):
-        return race(name, {US: ours} | rivals, gaps, rounds=2 if X.size > 1e6 else 7)
+            peer.fit(1e-6)
+    if rivals := contenders(peers_for(X, y), gap_of, cap):
+        return race(name, {US: ours} | rivals, gaps, rounds=1 if X.size > 1e7 else 5)
     runs = [timed(ours) for _ in range(2)]
-    alone = Cell(name, min(seconds for seconds, _ in runs), "none in time", cap)
-    return replace(alone, remark=f"a lower bound: every peer was stopped; our gap {gap_of(runs[0][1]):.0e}")
+    remark = f"a lower bound: no peer reached the gap in time; our gap {gap_of(runs[0][1]):.0e}"
+    return Cell(name, min(seconds for seconds, _ in runs), "none", cap, remark)
 
 
 def precise(names, seed):

@@ -34,7 +34,7 @@ class Coordinates:
 
     @cached_property
     def smooth(self) -> bool:
-        return not self.l1.any() and not (self.movable & (np.isfinite(self.low) | np.isfinite(self.high))).any()
+        return not self._parts[1] and not (self.movable & (np.isfinite(self.low) | np.isfinite(self.high))).any()
 
     @cached_property
     def origin(self) -> np.ndarray:

@@ -48,8 +48,9 @@ class KinkedSearch(Search):
     def _ascend(self) -> None:
         """Dual ascent, for as long as it costs less than finishing by Newton's method would."""
         design, pieces, budget, penalty = self._design, self._pieces, self._design.budget, self._penalty
-        ascent = ShrinkingAscent(design, pieces, self._shares, penalty.l2[0], penalty.movable[-1])
-        newton = 30 * (min(design.X.shape) ** 3 / 2 / MATRIX_SPEED + 10 * CALL) + 20 * design.size
+        ascent = ShrinkingAscent(design, self._shares, penalty.l2[0], penalty.movable[-1])
+        ascent.use_kinks(pieces)
+        newton = 60 * (min(design.X.shape) ** 3 / 2 / MATRIX_SPEED + 10 * CALL) + 20 * design.size
         until = budget.spent + min(newton, (budget.limit - budget.spent) / 2)
         rows, gap, work = np.arange(len(self._shares)), self.start, 10.0 * design.size + 10 * CALL
         while True:
@@ -73,11 +74,11 @@ class KinkedSearch(Search):
 
     def _round_off(self, weights: np.ndarray, term: KinkedTerm) -> None:
         stiffest = 1e10 * term.stiffness
-        for _ in range(200):
+        for stage in range(200):
             steps, before = 0, term.scores
             for steps, iterate in enumerate(islice(self._newton.iterates(term, weights), 200)):
                 weights = iterate.weights
-                if not steps and _:  # its value is known, and its tangents are no better than the last
+                if stage and not steps:  # the last stage ended on these weights
                     continue
                 if iterate.descent <= max(0.1 * term.unrest(), 1e-12 * EPSILON * self.value):
                     break

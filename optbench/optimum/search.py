@@ -53,7 +53,7 @@ class Search:
 
     @property
     def _ridge_alone(self) -> bool:
-        return self._outputs == 1 and self._penalty.smooth and len(self.weights) > 1 and self._penalty.l2[0] > 0
+        return self._outputs == 1 and self._penalty.l2[0] > 0 and self._penalty.smooth
 
     @property
     def _reach(self) -> float:

@@ -8,17 +8,15 @@ import numpy as np
 from optbench.optimum.certificate import EPSILON
 from optbench.optimum.coordinates import Coordinates
 from optbench.optimum.design import Design
-from optbench.optimum.dual_ascent import DualAscent
 from optbench.optimum.hessian import WIDEST, Hessian, Preference
 from optbench.optimum.search import Search
 from optbench.optimum.secant import secant_iterates
+from optbench.optimum.shrinking import ShrinkingAscent
 from optbench.optimum.terms import SmoothTerm
 from optbench.problem import losses
 from optbench.problem.objective import Objective, Sample
-from optbench.training.sampling import Sampler
 
 _MOST_REACH = 1.0
-_MOST_EPOCHS = 60
 _LARGE = 100_000  # stored numbers
 _NARROW = 256  # features whose Hessian is cheap
 
@@ -38,10 +36,10 @@ class SmoothSearch(Search):
             penalised = self._objective.l2 or self._objective.l1
             if penalised and self._design.dense and rows * width > _LARGE and 10 * width < rows and width < WIDEST:
                 self._approach(scores)
-            elif self._ridge_alone:
-                curvature = np.vdot(self._shares, self._loss.curvatures(scores, self._targets))
+            elif self._ridge_alone and (width > _NARROW or not self._objective.intercept):  # an intercept slows it
+                curvature = float(np.vdot(self._shares, self._loss.curvatures(scores, self._targets)))
                 if 0 < self._reach * curvature < _MOST_REACH:
-                    self._ascend()
+                    self._ascend(curvature)
             weights = self.weights
         if not self._closed:
             self._finish(weights)
@@ -77,26 +75,23 @@ class SmoothSearch(Search):
                 return
         self._offer(iterate.weights, self._value(iterate.weights, term.scores))
 
-    def _ascend(self) -> None:
+    def _ascend(self, curvature: float) -> None:
         """Dual ascent: where l2 is strong beside a row's length, each pass gains a digit however many the features."""
-        budget, ascent = self._design.budget, DualAscent(self._objective, self._design.row_norms[:, 0])
-        sampler, gap = Sampler(len(self._shares), "shuffle", 0), np.inf
-        for _ in range(_MOST_EPOCHS):
-            budget.spend(2 * self._design.size, on_rows=True)
-            budget.spend(100 * len(self._shares))
-            previous, gap = gap, ascent.run_epoch(sampler.draw(1), budget.stop)
-            # The rows saw this gap during the pass, so less is left after it.
-            if previous < np.inf and gap * min(1, gap / previous) ** 0.5 <= self._tolerance * self.start / 3:
-                self._take(ascent)
-                if self._closed or gap < 1e-3 * self._enough:
-                    return
-        self._take(ascent)
-
-    def _take(self, ascent: DualAscent) -> None:
-        weights = ascent.weights.ravel()
-        self._offer(weights, self._value(weights, self._scores(weights)))
-        slopes, points, heights = ascent.tangents()
-        self._offer_tangents(self._shares * (heights - slopes * points), self._shares * slopes)
+        loss, targets, shares, intercept = self._loss, self._targets, self._shares, self._objective.intercept
+        ascent, gaps = ShrinkingAscent(self._design, shares, self._objective.l2, intercept), [np.inf] * 4
+        for points, gap in ascent.smooth_passes(loss, targets, curvature):
+            stalled = not gap < gaps[-4] / 2
+            gaps.append(gap)
+            if not stalled and gap > self._tolerance * self.start / 2:
+                continue
+            weights, slopes = ascent.weights, loss.slopes(points, targets)
+            if intercept and (bend := np.vdot(shares, loss.curvatures(points, targets))) > 0:
+                points = points - np.vdot(shares, slopes) / bend  # where the slopes sum to zero
+                slopes = loss.slopes(points, targets)
+            self._offer(weights, self._value(weights, self._scores(weights)))
+            self._offer_tangents(shares * (self._losses(points) - slopes * points), shares * slopes)
+            if stalled or self._closed or gap < 1e-3 * self._enough:
+                return
 
     def _finish(self, weights: np.ndarray) -> None:
         term, stalls = SmoothTerm(self._loss, self._targets, self._shares, self._scores(weights)), 0

@@ -1,4 +1,4 @@
-"""The loop of dual coordinate ascent (SDCA).
+"""The compiled loop of SDCA.
 
 Each row and output has a dual variable: a slope of its loss. The weights are the minimiser of the penalties plus
 the tangents of those slopes. Raising a slope by Δ lowers the row's own score by at most `reach`·Δ, so the best
