@@ -55,6 +55,7 @@ def second_process() -> Iterator[Painter]:
 
 def _serve() -> None:
     gc.disable()
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # idle threads would spin on the cores that train
     answer, sys.stdout = sys.stdout.buffer, sys.stderr
     from optbench.report.drawing import render_charts
 
