@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-import chardet
 import yaml
 
 from optbench.config.node import Node, check_limits
@@ -24,8 +23,14 @@ def read_document(path: Path) -> Node:
         raise InputError(f"{path}: cannot read the config: {error.strerror}. Check the path.") from None
     if len(data) > MAX_BYTES:
         raise InputError(f"{path}: over {MAX_BYTES:,} bytes is too large for a config. Give a YAML file.")
-    text = data.decode(chardet.detect(data)["encoding"] or "utf-8", errors="replace")
+    text = data.decode() if data.isascii() else _decoded(data)
     return parse(text, lambda line: f"{path}:{line}")
+
+
+def _decoded(data: bytes) -> str:
+    import chardet  # it takes longer to start than a config takes to check
+
+    return data.decode(chardet.detect(data)["encoding"] or "utf-8", errors="replace")
 
 
 def parse(text: str, place: Callable[[int], str]) -> Node:

@@ -28,6 +28,15 @@ def csv_text(frame: pd.DataFrame) -> str:
     return str(guarded.to_csv(index=False, header=header or False, lineterminator="\n"))
 
 
+def write_plain_csv(frame: pd.DataFrame, path: Path) -> None:
+    """For a long table whose only text is run ids, which need neither guard nor quotes. Ten times as quick."""
+    import pyarrow as pa
+    from pyarrow import csv
+
+    options = csv.WriteOptions(quoting_style="none", quoting_header="none")
+    csv.write_csv(pa.Table.from_pandas(frame, preserve_index=False, nthreads=1), str(path), options)
+
+
 def read_csv(path: Path, text_columns: Collection[str]) -> pd.DataFrame:
     """Read what `csv_text` wrote. Text columns stay text even if they hold "1" or "NA"; numbers are exact."""
     frame = pd.read_csv(

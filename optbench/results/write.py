@@ -7,7 +7,7 @@ from uuid import uuid4
 import numpy as np
 import xxhash
 
-from optbench.results.csv import csv_text
+from optbench.results.csv import csv_text, write_plain_csv
 from optbench.results.data_stamp import stamped
 from optbench.results.folder import seal
 from optbench.results.tables import TABLES, Results
@@ -16,7 +16,9 @@ from optbench.results.tables import TABLES, Results
 def write_results(results: Results, staging: Path) -> None:
     """Call this last: it seals the folder, with whatever else has been written there."""
     for name in TABLES:
-        if name != "folds" or len(results.folds):
+        if name == "curves":
+            write_plain_csv(results.curves, staging / "curves.csv")
+        elif name != "folds" or len(results.folds):
             (staging / f"{name}.csv").write_text(csv_text(getattr(results, name)), encoding="utf-8", newline="")
     np.savez(
         staging / "influences.npz",

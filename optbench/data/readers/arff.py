@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from optbench.data.cells import is_number, tidy
+from optbench.data.cells import NUMBER, is_number, tidy
 from optbench.data.readers.decoding import Utf8, decoded
 from optbench.data.readers.file import File
 from optbench.data.rows import Column, Text
@@ -24,6 +24,7 @@ _CELLS = re.compile(rf"(?:^|(?<=,))((?:\s*+(?:\d++\s++)?(?:{_QUOTED}))?[^,]*+)")
 _SPACED_CELLS = re.compile(rf"{_QUOTED}|\S+").findall
 _PAIR = re.compile(r"\s*(\d{1,9})\s+(\S.*)").fullmatch
 _IS_QUOTED = re.compile(_QUOTED).fullmatch
+_ARE_BARE_NUMBERS = re.compile(rf"(?: *+(?:{NUMBER}|\?) *+(?:\n|\Z))++(?<!\n)", re.ASCII).fullmatch
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _NUMERIC = ("numeric", "real", "integer")
 
@@ -53,7 +54,7 @@ def read_table(file: File, spec: DatasetSpec, known_names: Collection[str] = ())
     defaults = [attribute.default for attribute in attributes.values()]
     rows = [_row(line, defaults, place) for (_, line), place in zip(body, places, strict=True)]
     columns = {
-        name: _column(name, attribute, Text.of(cells), places)
+        name: _column(name, attribute, cells, places)
         for (name, attribute), cells in zip(attributes.items(), zip(*rows, strict=True), strict=True)
     }
     nominal = frozenset(name for name, attribute in attributes.items() if attribute.kind == "nominal")
@@ -134,8 +135,11 @@ def _unquoted(cell: str) -> str:
     return tidy(re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), cell[1:-1]))
 
 
-def _column(name: str, attribute: _Attribute, cells: Text, places: Sequence[str]) -> Column:
-    column = cells.renamed(["" if level.strip() == "?" else _unquoted(level) for level in cells.levels])
+def _column(name: str, attribute: _Attribute, cells: Sequence[str], places: Sequence[str]) -> Column:
+    if attribute.kind in _NUMERIC and _ARE_BARE_NUMBERS(joined := "\n".join(cells)):
+        return np.array(list(map(float, joined.replace("?", "nan").split("\n"))))
+    column = Text.of(cells)
+    column = column.renamed(["" if level.strip() == "?" else _unquoted(level) for level in column.levels])
     declared = set(attribute.levels)
     for code, level in enumerate(column.levels):
         if level and attribute.kind in _NUMERIC and not is_number(level):
