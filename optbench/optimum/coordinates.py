@@ -60,6 +60,8 @@ class Coordinates:
 
     def steepest(self, weights: np.ndarray, gradient: np.ndarray) -> np.ndarray:
         """The shortest subgradient, given the gradient of the smooth part: zero at the optimum."""
+        if self.smooth:
+            return np.where(self.movable, gradient, 0.0)
         steepest = np.empty(len(weights))
         _steepest(weights, gradient, (self.l1, self.low, self.high), steepest)
         return steepest

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from optbench.kernels.rows import Rows, SparseRows, as_rows, frozen
-from optbench.optimum.budget import MATRIX_SPEED, Budget
+from optbench.optimum.budget import CALL, MATRIX_SPEED, Budget
 from optbench.optimum.passes import SPARE, add_sparse_gram, add_squares, pick_columns, scores_and_gradient
 from optbench.optimum.row_norms import squared_norms
 from optbench.problem.compiled import SLOPE, CompiledLoss
@@ -72,6 +72,8 @@ class Design:
         if "_even_gram" in vars(self) and _is_even(curvatures):
             return np.asarray(curvatures[0][:, None] * np.diag(self._even_gram))
         self.budget.spend(self.size * curvatures.shape[1], on_rows=True)
+        if self.dense and self.size < CALL:  # not worth compiling for
+            return np.hstack([curvatures.T @ self.X**2, curvatures.sum(axis=0)[:, None]])
         rows, sums = self.rows, np.zeros((curvatures.shape[1], self.X.shape[1] + 1))
         columns, starts = (rows.columns, rows.starts) if isinstance(rows, SparseRows) else (None, None)
         for own, out in zip(curvatures.T, sums, strict=True):

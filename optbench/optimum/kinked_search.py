@@ -14,6 +14,7 @@ from optbench.optimum.shrinking import ShrinkingAscent
 from optbench.optimum.terms import KinkedTerm
 
 _MOST_REACH = 10
+_MOST_ROUNDS = 25
 _FEW = 0.3  # of the rows: worth a problem of their own
 _MANY_ROWS = 1000
 
@@ -23,7 +24,7 @@ class KinkedSearch(Search):
         self, design: Design, pieces: Pieces, shares: np.ndarray, penalty: Coordinates, tolerance: float
     ) -> None:
         super().__init__(design, shares, penalty, tolerance)
-        self._pieces, self._caution = pieces, 3.0
+        self._pieces, self._caution, self._began = pieces, 3.0, design.budget.spent
 
     def _losses(self, scores: np.ndarray) -> np.ndarray:
         return self._pieces.values(scores)
@@ -53,16 +54,17 @@ class KinkedSearch(Search):
         newton = 60 * (min(design.X.shape) ** 3 / 2 / MATRIX_SPEED + 10 * CALL) + 20 * design.size
         until = budget.spent + min(newton, (budget.limit - budget.spent) / 2)
         rows, gap, work = np.arange(len(self._shares)), self.start, 10.0 * design.size + 10 * CALL
-        while True:
+        for left in reversed(range(_MOST_ROUNDS)):
             ascent.run(rows, work, max(self._enough / 3, 1e-3 * gap))
             weights, duals = ascent.weights, ascent.duals
             scores, slopes = self._scores(weights), self._shares * duals
             self._offer(weights, value := self._value(weights, scores))
             at_zero = pieces.tangent_at_zero(slopes)
             gap = value - at_zero.sum() + penalty.value(weights) - weights[-1] * slopes.sum()
-            if gap <= self._enough or budget.spent > until:
+            last = budget.spent > until or not left
+            if gap <= self._enough or last:
                 self._offer_tangents(at_zero, slopes)
-                if self._closed or budget.spent > until:
+                if self._closed or last:
                     break
             rows = np.flatnonzero((duals != pieces.slopes(scores)) | (pieces.distances(scores) < 10 * ascent.unrest))
             work = min(1.5 * work, until - budget.spent + design.size)
@@ -95,24 +97,23 @@ class KinkedSearch(Search):
         """Solve on the rows that scores moving by `unrest` may bring to a kink; true if that closes the gap."""
         if len(self._shares) < _MANY_ROWS or self._caution > 100:
             return False
-        sides = self._pieces.slopes(term.scores)
+        sides, budget = self._pieces.slopes(term.scores), self._design.budget
         near = (self._pieces.distances(term.scores) < self._caution * unrest) | (term.multipliers != sides)
         for _ in range(3):
-            if not 0 < near.mean() < _FEW:
+            if not (0 if self._ridge_alone else 2 * len(weights)) < near.sum() < _FEW * len(near):
                 return False
             rows = np.flatnonzero(near)
             part = self._merged(rows, np.where(near, 0.0, self._shares * sides))
             multipliers = np.vstack([term.multipliers[rows], [[-1.0], [1.0]]])
-            try:
+            with budget.at_most(budget.spent - self._began + 100 * CALL):  # a poor guess at most doubles the work
                 scores = part._scores(weights)
                 part._round_off(weights, KinkedTerm(part._pieces, part._shares, scores, multipliers, term.stiffness))
-            finally:
-                self.bound = max(self.bound, part.bound)
+            self.bound = max(self.bound, part.bound)
             scores = self._scores(part.weights)
             self._offer(part.weights, self._value(part.weights, scores))
             crossed = ~near & (self._pieces.slopes(scores) != sides)
-            if self._closed or not crossed.any():
-                self._caution = np.inf  # what is left is rounding
+            if self._closed or not crossed.any() or not part._closed:
+                self._caution = np.inf  # more rows would not help
                 return self._closed
             near |= crossed | (self._pieces.distances(scores) < unrest)
             self._caution *= 1.5
@@ -133,4 +134,5 @@ class KinkedSearch(Search):
         design = self._design.with_rows(rows).with_more_rows(sums[:, :-1] / totals)
         part = KinkedSearch(design, merged, np.vstack([self._shares[rows], shares]), self._penalty, self._tolerance)
         part.start, part.value, part._tolerance = self.start, self.start, 0.9 * self._tolerance
+        part._began = self._began
         return part

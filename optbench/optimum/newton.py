@@ -14,7 +14,8 @@ from optbench.optimum.terms import Term
 from optbench.optimum.woodbury import RowSpace
 
 _LEAST_DAMPING = 1e-16
-_FEW_COLUMNS = 200
+_FEW_COLUMNS = 100
+_ALL_COLUMNS = 128  # up to so many, choosing costs more than it saves
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class Newton:
             # Moving every class alike changes no probability, so only rounding would decide how far.
             return (step - step.mean(axis=0) if term.coupled else step).ravel(), self.design, slice(None)
 
-        self._choose_columns(weights.reshape(outputs, -1), steepest.reshape(outputs, -1))
+        self._choose_columns(weights.reshape(outputs, -1), steepest.reshape(outputs, -1), even)
         width = len(weights) // outputs
         places = (np.append(self._columns, width - 1) + width * np.arange(outputs)[:, None]).ravel()
         own, target = penalty[places], weights.copy()
@@ -95,15 +96,20 @@ class Newton:
         target[places] = minimise_model(hessian, weights[places], gradient[places], own, tolerance)
         return target, self._part, places
 
-    def _choose_columns(self, weights: np.ndarray, steepest: np.ndarray) -> None:
-        """The features in use, and as many again of those that most want to be. The last choice stays if it can."""
-        if weights.shape[1] <= _FEW_COLUMNS:
+    def _choose_columns(self, weights: np.ndarray, steepest: np.ndarray, even: bool) -> None:
+        """The features in use, and as many again of those that most want to be.
+
+        With `even` curvatures a Hessian can be used again, so more are taken and the last choice stays if it can.
+        """
+        few = _FEW_COLUMNS * (2 if even else 1)
+        if weights.shape[1] <= _ALL_COLUMNS:
             return
         used, want = (weights[:, :-1] != 0).any(axis=0), np.abs(steepest[:, :-1]).max(axis=0)
-        waiting, more = np.flatnonzero(~used & (want > 0)), max(_FEW_COLUMNS, np.count_nonzero(used))
+        waiting, more = np.flatnonzero(~used & (want > 0)), max(few, np.count_nonzero(used))
         used[waiting[np.argsort(-want[waiting], kind="stable")[:more]]] = True
         count = np.count_nonzero(used)
-        if np.count_nonzero(used[self._columns]) < count or len(self._columns) > 2 * count + _FEW_COLUMNS:
+        room = 2 * count + few if even else count
+        if np.count_nonzero(used[self._columns]) < count or len(self._columns) > room:
             self._columns = np.flatnonzero(used)
             self._part = self.design.with_columns(self._columns)
 
