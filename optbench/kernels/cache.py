@@ -39,7 +39,7 @@ def source_digest(function: Callable[..., Any]) -> str:
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls. It releases the GIL, and may not allocate."""
     compiled = numba.njit(nogil=True, _nrt=False, no_cfunc_wrapper=True, **OPTIONS)(function)
-    compiled._cache = KernelCache(function.__name__, source_digest(function))
+    compiled._cache = KernelCache(f"{function.__module__}.{function.__name__}", source_digest(function))
     return compiled
 
 
