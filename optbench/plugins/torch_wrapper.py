@@ -36,7 +36,7 @@ def torch_optimizer(kind: type, name: str | None = None, **options: Any) -> Solv
     def build(groups: list[dict[str, Any]], setting: Mapping[str, float]) -> Any:
         given = {key: int(value) if parameters[key].whole else value for key, value in setting.items()}
         betas = {"betas": (given.pop("beta1"), given.pop("beta2"))} if _betas(kind, options) else {}
-        return kind(groups, **fixed | given | betas)  # type: ignore[arg-type]
+        return kind(groups, **fixed | given | betas)
 
     def steps(task: Task, **setting: float) -> Iterator[Progress]:
         yield from train(task, setting, build)
