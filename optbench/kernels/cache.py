@@ -77,7 +77,7 @@ def callback(source: str, signature: Any, formula: Callable[..., Any], **names: 
     """
     helpers: dict[Any, Any] = {}
     namespace = {"__name__": __name__, "formula": _with_helpers(formula, helpers), **names}
-    exec(compile(source, __file__, "exec"), namespace)
+    exec(compile(source, "<string>", "exec"), namespace)
     digest = xxhash.xxh3_64_hexdigest((source + formula.__name__ + "".join(map(source_digest, helpers))).encode())
     apply = namespace["apply"]
     apply.__qualname__ = f"apply_{digest}"
