@@ -45,7 +45,8 @@ def short(value):
     "content",
     [
         *(CLEAN.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252")),
-        *(module.compress(CLEAN.encode()) for module in (gzip, bz2, lzma)),
+        gzip.compress(CLEAN.encode(), mtime=0),  # a time would make the test's id differ between workers
+        *(module.compress(CLEAN.encode()) for module in (bz2, lzma)),
         *(CLEAN.replace("\n", end) for end in ("\r\n", "\r", "\n\n", "\n  \n", ",\n", "\n,,\n")),
         *(CLEAN.replace(",", separator) for separator in (";", "\t", "|", " , ", "   ", ",,", "，")),
         *(

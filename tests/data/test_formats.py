@@ -171,7 +171,7 @@ def test_new_rows_that_cannot_be_matched_are_refused(read, trained, new, message
         ("1 1:1\n0 1000000000000:1\n", {}, "line 2.*50,000,000"),
         ("1 1:1\n0 2:1,5\n", {}, 'line 2: cannot read "2:1,5"'),
         ("1 1:1\n0 2:1e999\n", {}, "line 2.*too large"),
-        (gzip.compress(b"1 1:1\n" * 99)[:-9], {}, "cut short"),
+        (gzip.compress(b"1 1:1\n" * 99, mtime=0)[:-9], {}, "cut short"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
