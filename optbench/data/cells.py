@@ -15,6 +15,7 @@ _MISSING = frozenset({"", "?", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "nat"
 # Among numbers these mean nothing, but among words each can be a category.
 _NO_NUMBER = _MISSING | {"none", "nil", "missing", "unknown", ".", "..", "-", "--", "–", "—"}
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\ufeff"))
+_is_bare = re.compile("[!-~]*").fullmatch
 _whole_with_point = re.compile(r"(-?\d+)\.0+").fullmatch
 
 
@@ -23,6 +24,11 @@ def tidy(cell: str) -> str:
     if not (cell.isascii() and cell.isprintable()):
         cell = unicodedata.normalize("NFC", cell.translate(_INVISIBLE))
     return " ".join(cell.split())
+
+
+def tidy_row(cells: list[str]) -> list[str]:
+    """One look at a whole row of bare words or numbers spares a look at each."""
+    return cells if _is_bare("".join(cells)) else list(map(tidy, cells))
 
 
 def folded(cell: str) -> str:

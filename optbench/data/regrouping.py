@@ -13,14 +13,16 @@ from optbench.data.memory import allocate
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+_LARGE_BYTES = 2**27  # from here, moving half of the columns at a time is worth its time, since it halves the copy
+
 
 def regroup_dense(matrix: np.ndarray, parts: Sequence[np.ndarray]) -> list[np.ndarray]:
     """The rows of each part, whose numbers rise."""
     matrix = np.require(matrix, np.float64, ["C", "W"])
     if len(parts[0]) < len(matrix):
         others = np.concatenate(parts)[len(parts[0]) :]
-        for half in np.array_split(matrix, 2, axis=1):  # which halves the copy
-            _reorder(half, parts[0], others)
+        for strip in np.array_split(matrix, 1 + (matrix.nbytes > _LARGE_BYTES), axis=1):
+            _reorder(strip, parts[0], others)
     return np.split(matrix, np.cumsum([len(part) for part in parts]))[:-1]
 
 

@@ -54,7 +54,8 @@ def test_sparse_rows_are_never_dense_on_the_way():
     assert X.has_canonical_format
 
 
-def test_peak_memory_stays_near_the_prepared_matrix():
+def test_peak_memory_stays_near_the_prepared_matrix(monkeypatch):
+    monkeypatch.setattr("optbench.data.regrouping._LARGE_BYTES", 2**20)
     tracemalloc.start()
     generate(rows=20_000, features=100, condition=10, standardize=True)
     peak = tracemalloc.get_traced_memory()[1]

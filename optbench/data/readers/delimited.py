@@ -16,6 +16,7 @@ from optbench.data.readers.decoding import Utf8, decoded
 from optbench.data.readers.file import File
 from optbench.data.readers.grid import named_table, table_in_grid
 from optbench.data.readers.heading import SAMPLE_ROWS, Cells, find_heading, is_footer, rows_to_skip
+from optbench.data.readers.parsed import release_memory
 from optbench.data.readers.records import NO_SEPARATOR, SPACES, Records, find_separator, stated_separator
 from optbench.data.rows import Rows, Schema, Text, numbered_columns
 from optbench.data.spec import DatasetSpec
@@ -49,7 +50,7 @@ def read(files: Sequence[File], spec: DatasetSpec, task: Task, like: Schema | No
     with files[0].blamed():
         rows = type_tables(tables, spec, task, like)
     del tables
-    parsing.release_memory()
+    release_memory()
     return rows
 
 
@@ -78,22 +79,22 @@ def read_table(
     plain = {} if stated_decimal(spec) == "," else parsing.plain_types(layout.sample, width, text_columns)
     cells = parsing.cells_of(layout.body, layout.header, width, plain)
     while len(cells) > 1:
-        above = [*layout.sample[: len(cells) - 1], parsing.row_of(cells, -2)]
-        if not is_footer(parsing.row_of(cells, -1), above, is_training=not known_names):
+        above = [*layout.sample[: len(cells) - 1], cells.row(-2)]
+        if not is_footer(cells.row(-1), above, is_training=not known_names):
             break
-        cells = cells.slice(0, len(cells) - 1)
+        cells = cells.without_last_row()
         notes.append(f"skipped a total or remark below the {len(cells):,} rows")
 
     usual_decimal = None if layout.body.separator == ";" else "."
-    unread = cells.columns
-    del cells
-    columns, marks, backing = parsing.take_columns(unread, text_columns, stated_decimal(spec))
-    parsing.release_memory()
+    columns, marks = cells.take_columns(text_columns, stated_decimal(spec))
+    release_memory()
     table = named_table(layout.header, columns, file.path.name, layout.locate, notes, known_names)
     _refuse_open_quotes(table, layout.body.separator, width)
     if len(table.columns) < 2 and not known_names:
         raise InputError(f"{table.source} has one column. Set `sep` to what separates its cells.")
-    return replace(table, decimal_marks=marks, usual_decimal=usual_decimal, backing=backing)
+    return replace(
+        table, decimal_marks=marks, usual_decimal=usual_decimal, backing=cells.numbers if cells.plain else None
+    )
 
 
 def _holds_codes(sample: Sequence[Sequence[str]], place: int) -> bool:

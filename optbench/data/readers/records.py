@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from optbench.data.cells import is_number, tidy
+from optbench.data.cells import is_number, tidy, tidy_row
 from optbench.data.numerals import numeral
 from optbench.data.readers.decoding import Utf8
 from optbench.errors import InputError
@@ -44,7 +44,7 @@ class Records:
             yield self.skipped + line, cells
 
     def head(self, size: int) -> list[tuple[int, list[str]]]:
-        return [(line, list(map(tidy, cells))) for line, cells in islice(self, size)]
+        return [(line, tidy_row(cells)) for line, cells in islice(self, size)]
 
     def _csv(self) -> Iterator[tuple[int, list[str]]]:
         csv.field_size_limit(_LONGEST_CELL)
