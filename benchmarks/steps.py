@@ -1,6 +1,7 @@
 """Step rules: one SGD run, one mini-batch run, and 16 rates at once. One thread, float64, the same epochs."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 
@@ -31,9 +32,13 @@ def pose(shape, loss):
 
 def ours(objective, rule, rates, batch_size, epochs):
     """Setting up, shuffling and stepping; like the peers, it evaluates nothing."""
-    task = Task(objective, Training(epochs, batch_size), 0, np.zeros(1, np.uint8))
     settings = [OPTIMIZERS[rule].defaults | {"lr": rate} for rate in rates]
-    return lambda: next(RuleStepper(task, OPTIMIZERS[rule], settings).stretches([epochs])).weights[0]
+
+    def train():
+        task = Task(replace(objective), Training(epochs, batch_size), 0, np.zeros(1, np.uint8))  # with nothing cached
+        return next(RuleStepper(task, OPTIMIZERS[rule], settings).stretches([epochs])).weights[0]
+
+    return train
 
 
 def like_objective(objective):

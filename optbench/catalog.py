@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
+from functools import cached_property
 from numbers import Real
 from typing import Any, Generic, TypeVar, cast
 
@@ -87,6 +88,10 @@ class Named:
     @property
     def name(self) -> str:
         return self.function.__name__
+
+    @cached_property
+    def arguments(self) -> tuple[str, ...]:
+        return tuple(inspect.signature(self.function).parameters)
 
     @property
     def built_in(self) -> bool:

@@ -14,8 +14,8 @@ from optbench.cache import cache_root, code_digest, prune, recall, remember, she
 from optbench.experiment.observer import Observer
 from optbench.experiment.units import Unit
 from optbench.experiment.workers import Workers
+from optbench.kernels.fingerprint import revision
 from optbench.optimizers import OPTIMIZERS
-from optbench.plugins.fingerprint import revision
 from optbench.problem import LOSSES
 
 
@@ -29,13 +29,22 @@ class Remembering:
     """Workers that first look in the cache. Failures are not kept, so they are tried again."""
 
     def __init__(self, workers: Workers, fresh: bool, observer: Observer) -> None:
-        self.slots = workers.slots
         self._workers, self._fresh, self._observer = workers, fresh, observer
         self._revision = cache(revision)
         self._reused = self._asked = self._written = 0
         self._warned = False
 
+    @property
+    def slots(self) -> int:
+        return self._workers.slots
+
+    @property
+    def headway(self) -> float:
+        return self._workers.headway
+
     def submit(self, unit: Unit) -> Future[Any]:
+        if not type(unit).__module__.startswith(f"{__package__}."):  # `engine_digest` covers no other unit's code
+            return self._workers.submit(unit)
         path, result = self._path(unit), Future[Any]()
         self._asked += 1
         if not self._fresh and (stored := recall(path)):
@@ -57,8 +66,8 @@ class Remembering:
         self._workers.submit(unit).add_done_callback(keep)
         return result
 
-    def finish(self) -> None:
-        if self._reused:
+    def finish(self, tally: bool) -> None:
+        if tally and self._reused:
             self._observer.notice(
                 f"Reused {self._reused:,} of {self._asked:,} units of work from earlier runs; --fresh recomputes them."
             )

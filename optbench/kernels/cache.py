@@ -18,7 +18,7 @@ from numba.core.ccallback import CFunc
 
 from optbench.catalog import Named, is_built_in
 from optbench.kernels.disk import KernelCache
-from optbench.plugins.fingerprint import fingerprint, names_in
+from optbench.kernels.fingerprint import fingerprint, names_in
 
 # All of fastmath but "nnan" and "ninf", which would hide divergence.
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz", "arcp"}}

@@ -67,6 +67,17 @@ def _call(builder: Any, result: Any, address: Any, arguments: Any) -> Any:
 
 
 @primitive
+def as_it_stands(typing: Any, value: Any) -> Any:
+    """The same number, which the compiler may not regroup with later arithmetic."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.arithmetic.fence.f64"), args)
+
+    return types.float64(types.float64), build
+
+
+@primitive
 def copy(typing: Any, target: Any, source: Any, count: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         cgutils.raw_memcpy(builder, *args, 8)

@@ -70,23 +70,21 @@ def _by_storage(name: str) -> Any:
     return primitive
 
 
-# (rows, near, far): start to load row `near`, and whatever it takes to find row `far`.
-prefetch_row = _by_storage("prefetch_row")
-# (rows, far): only the second of those.
+# Rows are visited at random, so a primitive starts to load row `near` as it goes: a burst of loads would stall it.
+# (rows, far): start to load whatever it takes to find row `far`.
 prefetch_place = _by_storage("prefetch_place")
 # (rows, i, amount, w, following, near): w += amount·xᵢ, for a model of one output; then returns the score of row
-# `following`. It starts to load row `near` as it goes.
+# `following`.
 add_then_score = _by_storage("add_then_score")
-# (rows, i, weights, outputs, scores): scores[k] = xᵢ·wₖ, in one lane.
+# (rows, i, weights, outputs, scores, near): scores[k] = xᵢ·wₖ, in one lane.
 score_row = _by_storage("score_row")
 # (rows, i, amounts, outputs, weights): wₖ += amounts[k]·xᵢ, in one lane.
 add_row = _by_storage("add_row")
-# (rows, i, amounts, outputs, weights, following, scores): `add_row`, then `score_row` of row `following`.
+# (rows, i, amounts, outputs, weights, following, scores, near): `add_row`, then `score_row` of row `following`.
 add_then_score_all = _by_storage("add_then_score_all")
-# `score_row` and `add_row` for `count` rows of `batch` in every lane.
-# Scores and amounts are shaped (rows, lanes, outputs), and
-# need room for `count` rounded up to a multiple of four. `add_batch` takes one more argument: how far ahead in
-# `batch` are the rows to start loading, or 0.
+# `score_row` and `add_row` for `count` rows of `batch` in every lane. Scores and amounts are shaped (rows, lanes,
+# outputs), and need room for `count` rounded up to a multiple of four. The last argument says how far ahead in `batch`
+# are the rows that the two start to load between them.
 score_batch = _by_storage("score_batch")
 add_batch = _by_storage("add_batch")
 # (rows, weights, outputs, k, factor): wₖ *= factor, in one lane whose intercepts are kept elsewhere.

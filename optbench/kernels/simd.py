@@ -53,6 +53,16 @@ def _repeat(builder: Any, value: Any) -> Any:
     return builder.shuffle_vector(first, empty, _INDICES([0, 0, 0, 0]))
 
 
+def _unpack(builder: Any, vector: Any) -> Any:
+    return cgutils.pack_array(builder, [builder.extract_element(vector, cgutils.int32_t(i)) for i in range(4)])
+
+
+def _keep_rolled(builder: Any) -> None:
+    """Stop the loop around this from being unrolled: on short rows, its remainders cost more than that saves."""
+    kind = ir.FunctionType(ir.VoidType(), [])
+    builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.sideeffect"), [], attrs=["convergent"])
+
+
 def _address(builder: Any, pointer: Any, offset: Any) -> Any:
     return builder.bitcast(builder.gep(pointer, [offset]), _DOUBLES.as_pointer())
 
@@ -75,15 +85,13 @@ def join(typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
 
 @primitive
 def parts(typing: Any, value: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return cgutils.pack_array(builder, [builder.extract_element(args[0], cgutils.int32_t(i)) for i in range(4)])
-
-    return types.UniTuple(types.float64, 4)(quad), build
+    return types.UniTuple(types.float64, 4)(quad), lambda context, builder, signature, args: _unpack(builder, args[0])
 
 
 @primitive
 def load(typing: Any, pointer: Any, offset: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        _keep_rolled(builder)
         return builder.load(_address(builder, *args), align=8)
 
     return quad(pointer, types.intp), build
@@ -97,26 +105,39 @@ def store(typing: Any, pointer: Any, offset: Any, value: Any) -> Any:
     return types.void(pointer, types.intp, quad), build
 
 
+def _load_rest(builder: Any, kind: Any, pointer: Any, count: Any, others: Any) -> Any:
+    """The `count % 4` items that follow the last whole four, and `others` beyond them. It reads nothing further."""
+    left = _repeat(builder, builder.trunc(builder.and_(count, count.type(3)), cgutils.int32_t))
+    start = builder.gep(pointer, [builder.and_(count, count.type(-4))])
+    inside = builder.icmp_signed("<", _INDICES([0, 1, 2, 3]), left)
+    fill = others(builder.icmp_signed("==", _INDICES([0, 1, 2, 3]), left))
+    values = [builder.bitcast(start, kind.as_pointer()), cgutils.int32_t(4), inside, fill]
+    signature = ir.FunctionType(kind, [value.type for value in values])
+    name = f"llvm.masked.load.v4{kind.element.intrinsic_name}.p0"
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
+
+
 @primitive
 def load_tail(typing: Any, row: Any, width: Any, last: Any) -> Any:
-    """The `width % 4` numbers that end a row, then `last`, then zeros. It reads nothing past the row."""
+    """The `width % 4` numbers that end a row, then `last`, then zeros."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        row, width, last = args
-        places = ir.VectorType(width.type, 4)([0, 1, 2, 3])
-        left = _repeat(builder, builder.and_(width, width.type(3)))
-        inside = builder.icmp_signed("<", places, left)
-        rest = builder.select(builder.icmp_signed("==", places, left), _repeat(builder, last), _DOUBLES(None))
-        values = [
-            _address(builder, row, builder.and_(width, width.type(-4))),
-            cgutils.int32_t(8),
-            inside,
-            rest,
-        ]
-        kind = ir.FunctionType(_DOUBLES, [value.type for value in values])
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.masked.load.v4f64.p0"), values)
+        last = _repeat(builder, args[2])
+        return _load_rest(
+            builder, _DOUBLES, args[0], args[1], lambda first: builder.select(first, last, _DOUBLES(None))
+        )
 
     return quad(row, types.intp, types.float64), build
+
+
+@primitive
+def tail_columns(typing: Any, columns: Any, size: Any, last: Any) -> Any:
+    """The `size % 4` columns that end a sparse row, then `last` for the rest of four."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _unpack(builder, _load_rest(builder, _INDICES, args[0], args[1], lambda _: _repeat(builder, args[2])))
+
+    return types.UniTuple(types.uint32, 4)(columns, types.intp, types.uint32), build
 
 
 @primitive

@@ -3,7 +3,6 @@
 Its memory is its state, an array after another, and then its totals.
 """
 
-import inspect
 from functools import cache
 from typing import Any
 
@@ -11,10 +10,10 @@ from numba import carray, types
 
 from optbench.errors import InputError, suggestion
 from optbench.kernels.cache import callback
+from optbench.kernels.fingerprint import revision
 from optbench.kernels.pointers import DOUBLES, at
 from optbench.optimizers.optimizer import Rule
 from optbench.optimizers.stages import add_penalties
-from optbench.plugins.fingerprint import revision
 
 # What a step needs to know leads its array of constants; the rule's other parameters follow.
 STEP_CONSTANTS = ("t", "lr", "loss", "l1", "l2", "low", "high", "clip", "unaveraged", "fused_l2")
@@ -27,19 +26,20 @@ def constant_names(rule: Rule) -> list[str]:
     return [*STEP_CONSTANTS, *(name for name in rule.parameters if name != "lr")]
 
 
-def arguments(rule: Rule) -> list[str]:
-    return list(inspect.signature(rule.function).parameters)
+def compile_rule(rule: Rule, indexed: bool = False, merged: bool = False) -> Any:
+    """An optimizer's own function also clears the gradient.
 
-
-def compile_rule(rule: Rule, indexed: bool = False) -> Any:
-    """An `indexed` function steps only `count` `places`. An optimizer's own function also clears the gradient."""
-    return _compile(rule, indexed, revision(rule))
+    An `indexed` function steps only `count` `places`. A `merged` one steps several runs as one: each weight has a
+    rate of its own, and those follow the `shares`.
+    """
+    return _compile(rule, indexed, merged and "lr" in rule.arguments, revision(rule))
 
 
 @cache
-def _compile(rule: Rule, indexed: bool, _revision: str) -> Any:
+def _compile(rule: Rule, indexed: bool, merged: bool, _revision: str) -> Any:
     local = {name: f"constant_{name}" for name in constant_names(rule)}
     lines = [f"{name} = constants[{i}]" for i, name in enumerate(local.values())]
+    local["lr"] += " * shares[size + j]" * merged
     totals = {f"total_{name}": f"memory[{len(rule.state)} * size + {i}]" for i, name in enumerate(rule.totals)}
     lines += [f"{name} = new_{name} = {place}" for name, place in totals.items()]
     local |= {name: f"total_{name}" for name in rule.totals}
@@ -85,11 +85,11 @@ def _is_optimizer(rule: Rule) -> bool:
 
 
 def _call(rule: Rule, local: dict[str, str]) -> str:
-    for name in arguments(rule):
+    for name in rule.arguments:
         if name not in local:
             code = rule.function.__code__
             raise InputError(
                 f'{code.co_filename}:{code.co_firstlineno}: {rule.name} takes "{name}", which is neither state '
                 f"nor a parameter. {suggestion(name, local)}"
             )
-    return f"formula({', '.join(local[name] for name in arguments(rule))})"
+    return f"formula({', '.join(local[name] for name in rule.arguments)})"

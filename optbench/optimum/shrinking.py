@@ -11,7 +11,7 @@ import numpy as np
 
 from optbench.kernels.cache import inlined, kernel
 from optbench.kernels.pointers import at, call, is_set, prefetch
-from optbench.kernels.rows import add_row, allocate, as_matrices, frozen, prefetch_row, score_row
+from optbench.kernels.rows import add_row, allocate, as_matrices, frozen, prefetch_place, score_row
 from optbench.optimum.design import Design
 from optbench.optimum.pieces import Pieces
 from optbench.problem.compiled import CURVATURE, SLOPE, CompiledLoss
@@ -44,10 +44,10 @@ def _ascend(rows: Any, records: Any, active: Any, model: Any, method: Any, limit
         kept, moved, squares, gap = 0, 0, 0.0, 0.0
         for t in range(count):
             i, near = order[t], order[t + _AHEAD // 2]
-            prefetch_row(rows, near, order[t + _AHEAD])
+            prefetch_place(rows, order[t + _AHEAD])
             prefetch(at(records, near * _FIELDS))
             prefetch(at(records, near * _FIELDS + _FIELDS - 1))
-            score_row(rows, i, w, one, cell)
+            score_row(rows, i, w, one, cell, near)
             record = at(records, i * _FIELDS)
             old = record[_DUAL]
             score = cell[0] + intercept - record[_SOFTNESS] * old
@@ -93,6 +93,12 @@ def _fit_parabolas(records: Any, reaches: Any, targets: Any, loss: Any, flattest
     return squares
 
 
+def _padded(rows: np.ndarray) -> np.ndarray:
+    active = np.zeros(len(rows) + _AHEAD, np.uint32)
+    active[: len(rows)] = rows
+    return active
+
+
 class ShrinkingAscent:
     def __init__(self, design: Design, shares: np.ndarray, l2: float, intercept: bool) -> None:
         self._design, self._rows, self._rounds = design, design.rows._replace(bias=0.0), 0
@@ -113,20 +119,23 @@ class ShrinkingAscent:
         self, loss: CompiledLoss, targets: np.ndarray, curvature: float
     ) -> Iterator[tuple[np.ndarray, float]]:
         """After each pass, the scores at which the duals are slopes, and an estimate of the gap the pass met."""
-        state, rows = tuple(np.zeros((4, len(targets)))), np.arange(len(targets), dtype=np.uint32)
+        state, rows = tuple(np.zeros((4, len(targets)))), _padded(np.arange(len(targets)))
         calls = loss.address(SLOPE), loss.address(CURVATURE), loss.constants
         arguments = self._records, self._reaches, frozen(targets), calls, 1e-6 * curvature, state
         _fit_parabolas(*arguments)
         while True:
-            self.run(rows, 0, 0)
+            self._visit(rows, 0, 0)
             yield state[0][:, None], _fit_parabolas(*arguments) / curvature / 2
 
     def run(self, rows: np.ndarray, work: float, enough: float) -> None:
         """Visit `rows` until their part of the duality gap is `enough`, or `work` is done; at least once."""
+        self._visit(_padded(rows), work, enough)
+
+    def _visit(self, active: np.ndarray, work: float, enough: float) -> None:
         budget, visit = self._design.budget, (reading := 2 * self._design.size / len(self._records)) + 30
-        active = np.zeros(len(rows) + _AHEAD, np.uint32)
-        active[: len(rows)], self._rounds = rows, self._rounds + 1
-        limits = len(rows), max(1.0, min(work, budget.limit - budget.spent) / visit), float(enough), self._rounds
+        self._rounds += 1
+        most = max(1.0, min(work, budget.limit - budget.spent) / visit)
+        limits = len(active) - _AHEAD, most, float(enough), self._rounds
         visits, self.unrest = _ascend(self._rows, self._records, active, self._model, self._method, limits, budget.stop)
         budget.spend(visits * visit)
         budget.on_rows += visits * reading

@@ -11,7 +11,7 @@ from optbench.catalog import Named
 from optbench.config.experiment import Entry, Experiment
 from optbench.errors import InputError
 from optbench.optimizers import OPTIMIZERS, SCHEDULES
-from optbench.optimizers.compiled import arguments, compile_rule
+from optbench.optimizers.compiled import compile_rule
 from optbench.optimizers.optimizer import Rule, Solver
 from optbench.plugins.blame import compiling, explained, fault, place
 from optbench.plugins.loss_claims import check_claims
@@ -60,7 +60,7 @@ def _check_rule(rule: Rule) -> None:
     if rule.reports not in (None, *rule.state):
         raise fault(rule, f'reports "{rule.reports}", which is not in its state.')
     arrays = ("w", "g", "penalised", *rule.state) if rule.whole else ()
-    given = [np.ones(3) if name in arrays else np.float64(rule.defaults.get(name, 1)) for name in arguments(rule)]
+    given = [np.ones(3) if name in arrays else np.float64(rule.defaults.get(name, 1)) for name in rule.arguments]
     wanted = [*rule.totals] if rule.whole else ["w", *rule.state, *rule.totals]
     advice = f"Return {', '.join(wanted)}." if wanted else "Change w in place, and return nothing."
     _check_count(rule, given, {len(wanted)}, advice)
@@ -71,7 +71,7 @@ def _check_rule(rule: Rule) -> None:
 def _check_loss(loss: Loss, parameters: Mapping[str, float] | None, listed_as: str) -> None:
     if loss.kind not in ("margin", "residual"):
         raise fault(loss, f'has kind "{loss.kind}". Choose "margin" (of f·y) or "residual" (of f − y).')
-    own = list(inspect.signature(loss.function).parameters)[2:]
+    own = list(loss.arguments[2:])
     for name in own:
         if name not in loss.parameters or name in ("scale", "base"):
             raise fault(loss, f'takes "{name}", which is no parameter of its own. Declare one, such as width=1.0.')

@@ -1,7 +1,6 @@
 """A loss with its parameters, compiled: the one function that draws it, trains with it and scores it."""
 
 import ctypes
-import inspect
 import math
 from collections.abc import Mapping
 from functools import cache
@@ -13,14 +12,14 @@ from numpy.typing import ArrayLike
 
 from optbench.kernels import vector_math  # noqa: F401 (installs the compiled exp)
 from optbench.kernels.cache import callback
+from optbench.kernels.fingerprint import revision
 from optbench.kernels.pointers import DOUBLES
-from optbench.plugins.fingerprint import revision
 from optbench.problem.loss import LOSSES, Loss
 
 VALUE, SLOPE, CURVATURE = range(3)
 
 _SIGNATURE = types.void(DOUBLES, DOUBLES, DOUBLES, types.intp, types.intp, DOUBLES)
-_FROM_PYTHON = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 3, *[ctypes.c_ssize_t] * 2, ctypes.c_void_p)
+_from_python = cache(ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 3, *[ctypes.c_ssize_t] * 2, ctypes.c_void_p))
 # The compiler drops whatever the chosen derivative does not need.
 _LOOP = """
 def apply(scores, targets, out, size, outputs, constants):
@@ -55,8 +54,8 @@ def apply(scores, targets, out, size, outputs, constants):
 """
 
 
-def _own_parameters(loss: Loss) -> list[str]:
-    return [] if loss.kind == "joint" else list(inspect.signature(loss.function).parameters)[2:]
+def _own_parameters(loss: Loss) -> tuple[str, ...]:
+    return () if loss.kind == "joint" else loss.arguments[2:]
 
 
 @cache
@@ -108,8 +107,10 @@ class CompiledLoss:
     def _apply(self, order: int, scores: np.ndarray, targets: ArrayLike) -> np.ndarray:
         """The last axis of `scores` runs over a row's outputs; `targets` is broadcast to its shape."""
         scores = np.ascontiguousarray(scores, dtype=np.float64)
-        targets = np.ascontiguousarray(np.broadcast_to(targets, scores.shape), dtype=np.float64)
-        out = np.empty_like(scores)
-        pointers = (array.ctypes.data for array in (scores, targets, out))
-        _FROM_PYTHON(self.address(order))(*pointers, scores.size, scores.shape[-1], self.constants.ctypes.data)
+        targets, out = np.ascontiguousarray(targets, dtype=np.float64), np.empty(scores.shape)
+        if targets.shape != scores.shape:
+            targets, given = np.empty(scores.shape), targets
+            targets[:] = given
+        pointers = scores.ctypes.data, targets.ctypes.data, out.ctypes.data
+        _from_python(self.address(order))(*pointers, scores.size, scores.shape[-1], self.constants.ctypes.data)
         return out

@@ -4,8 +4,8 @@ Weights are shaped (outputs, features + 1). The last column is the intercept, wh
 zero in a model without one.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ import numpy as np
 
 from optbench.kernels.rows import Rows, as_rows, frozen
 from optbench.problem.compiled import CompiledLoss
+from optbench.problem.narrowing import without_unused_features
 
 _BLOCK = 1 << 15  # scores evaluated at a time: they stay in cache, and memory does not grow with the rows
 
@@ -89,6 +90,16 @@ class Objective:
         """The targets and the row weights, which are empty if all are 1, as kernels take them."""
         row_weights = self.train.row_weights
         return frozen(self.train.targets), frozen(np.empty(0) if row_weights is None else row_weights)
+
+    @property
+    def narrowed(self) -> tuple["Objective", Callable[[np.ndarray], np.ndarray]]:
+        """The same problem, perhaps without unused features, and what turns its weights into ours."""
+        return self._narrower or (self, np.asarray)
+
+    @cached_property
+    def _narrower(self) -> tuple["Objective", Callable[[np.ndarray], np.ndarray]] | None:
+        found = without_unused_features(self.train.X) if self.low <= 0 <= self.high else None
+        return (replace(self, train=replace(self.train, X=found.X)), found.widen) if found else None
 
     @cached_property
     def column_counts(self) -> np.ndarray:

@@ -92,7 +92,7 @@ def _exact_sweep(
         offset *= intercept / length  # the mean residual, which the intercept has yet to take up
         for j in range(weights.shape[1] - 1):
             if variances[j] > 0 and not is_set(stop):
-                score_row(columns, j, r, 1, at(scratch, 0))
+                score_row(columns, j, r, 1, at(scratch, 0), min(j + 1, weights.shape[1] - 2))
                 met[k, j] = bend * (scratch[0] / length - means[j] * offset)
                 new = _least(weights[k, j], met[k, j], bend * variances[j], penalty)
                 if new != weights[k, j]:

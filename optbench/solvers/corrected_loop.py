@@ -12,7 +12,7 @@ import numpy as np
 
 from optbench.kernels.cache import inlined, kernel
 from optbench.kernels.pointers import at, call, is_set, prefetch
-from optbench.kernels.rows import add_row, allocate, as_matrices, mark_row, prefetch_row, score_row
+from optbench.kernels.rows import add_row, allocate, as_matrices, mark_row, prefetch_place, score_row
 from optbench.problem.compiled import SLOPE
 from optbench.problem.objective import Objective
 
@@ -81,16 +81,16 @@ def _steps(data: Any, model: Any, method: Any, missed: Any, order: Any, stop: An
             return
         ahead = at(order, t)
         i = ahead[0]
-        prefetch_row(rows, ahead[6], ahead[12])
+        prefetch_place(rows, ahead[12])
         prefetch(at(targets, ahead[6] * outputs))
         prefetch(at(memory, ahead[6] * outputs))
         if proximal and not is_dense:
             for q in range(mark_row(rows, i, outputs, stamps, t + 1, places, 0)):
                 p = places[q]
                 w[p], taken[p] = _many_steps(w[p], lr * mean[p], t - taken[p], penalty, series), t
-        score_row(rows, i, w, outputs, scores)
+        score_row(rows, i, w, outputs, scores, ahead[6])
         if not proximal:
-            score_row(rows, i, mean, outputs, pulls)
+            score_row(rows, i, mean, outputs, pulls, i)
         for k in range(outputs):
             scores[k] = (scores[k] if proximal else scale * (scores[k] - owed * pulls[k])) + intercepts[k]
         call(slopes_of, (scores, at(targets, i * outputs), changes, outputs, outputs, at(constants, 0)))

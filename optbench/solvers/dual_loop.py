@@ -11,7 +11,7 @@ import numpy as np
 
 from optbench.kernels.cache import inlined, kernel
 from optbench.kernels.pointers import at, call, is_set, prefetch
-from optbench.kernels.rows import add_row, mark_row, prefetch_row, score_row
+from optbench.kernels.rows import add_row, mark_row, prefetch_place, score_row
 
 # A record for each row and output keeps what a step needs together in memory.
 FIELDS = 6
@@ -86,10 +86,10 @@ def _steps(data: Any, loss: Any, model: Any, method: Any, order: Any, stop: Any,
             break
         ahead = at(order, t)
         i = ahead[0]
-        prefetch_row(rows, ahead[6], ahead[12])
+        prefetch_place(rows, ahead[12])
         for offset in range(0, outputs * FIELDS + 7, 8):
             prefetch(at(records, ahead[6] * outputs * FIELDS + offset))
-        score_row(rows, i, w, outputs, scores)
+        score_row(rows, i, w, outputs, scores, ahead[6])
 
         weight, moved = at(row_weights, 0)[i] if row_weights.size else 1.0, False
         for k in range(outputs):

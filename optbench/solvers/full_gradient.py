@@ -32,11 +32,12 @@ def _read(rows: Any, data: Any, loss: Any, room: Any, past: Any, kept: Any, mome
     length, outputs = targets.shape
     scores, out = at(scratch, 0), at(scratch, len(scratch) // 2)
     here, ahead = 0.0, 0.0
+    one, ahead_by = np.intp(1), np.intp(0)  # of the types that other loops pass, so that each primitive compiles once
     for first in range(0, length, len(batch)):
         count = min(len(batch), length - first)
         for r in range(count):
             batch[r] = first + r
-        score_batch(rows, at(batch, 0), count, at(weights, 0), 1, outputs, scores)
+        score_batch(rows, at(batch, 0), count, at(weights, 0), one, outputs, scores, ahead_by)
         arguments = (scores, at(targets, first * outputs), out, count * outputs, outputs, at(constants, 0))
         call(values_of, arguments)
         value = _weighted_sum(out, count, outputs, row_weights, first)
@@ -51,7 +52,7 @@ def _read(rows: Any, data: Any, loss: Any, room: Any, past: Any, kept: Any, mome
         ahead += value
         call(slopes_of, arguments)
         _weighted_sum(out, count, outputs, row_weights, first)
-        add_batch(rows, at(batch, 0), count, out, 1, outputs, at(gradient, 0), 0)
+        add_batch(rows, at(batch, 0), count, out, one, outputs, at(gradient, 0), ahead_by)
     return here / length, ahead / length
 
 
@@ -63,7 +64,7 @@ class FullGradient:
         block = int(np.clip(_MOST_NUMBERS * len(train) // max(train.X.size, 1), 4, _MOST_ROWS)) & -4
         weights, self._sums = allocate(rows, 1, outputs), allocate(rows, 1, outputs)
         self._weights, self._gradient = as_matrices(rows, weights)[0], as_matrices(rows, self._sums)[0]
-        room = weights, self._sums, np.zeros(block, np.int64), np.zeros(2 * block * outputs)
+        room = weights, self._sums, np.zeros(block, np.uint32), np.zeros(2 * block * outputs)
         self._fixed = rows, objective.kernel_data, (loss.address(VALUE), loss.address(SLOPE), loss.constants), room
         self._share, self._no_scores, self.passes = 1 / len(train), np.empty(0), 0
 

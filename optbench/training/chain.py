@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from optbench.optimizers import Rule, stages
-from optbench.optimizers.compiled import arguments, compile_rule, constant_names
+from optbench.optimizers.compiled import compile_rule, constant_names
 from optbench.problem.objective import Objective
 from optbench.training.settings import Training
 
 
 def coupled_decay(rule: Rule, setting: Mapping[str, float]) -> float:
     """A weight decay that the rule leaves to the engine, which adds it to l2."""
-    return 0.0 if "weight_decay" in arguments(rule) else setting.get("weight_decay", 0.0)
+    return 0.0 if "weight_decay" in rule.arguments else setting.get("weight_decay", 0.0)
 
 
 @dataclass(frozen=True)
@@ -47,14 +47,18 @@ class Chain:
             return 0
         return self.rule.state.index(self.rule.reports) * size if self.rule.reports else -1
 
-    def compiled(self, size: int, indexed: bool) -> np.ndarray:
+    @property
+    def can_merge(self) -> bool:
+        """Whether each weight steps on its own, so that those of several runs can be stepped as one vector."""
+        return not any(link.whole or link.totals or "loss" in link.arguments for link in self.links)
+
+    def compiled(self, size: int, indexed: bool, merged: bool) -> np.ndarray:
         """A row for each link: its address, and where its memory starts."""
         own_memory = size * bool(self.training.average)
-        rows = [
-            (compile_rule(link, indexed and link is not stages.keep_average).address, own_memory * (link is self.rule))
-            for link in self.links
-        ]
-        return np.array(rows, np.intp)
+        functions = {
+            link: compile_rule(link, indexed and link is not stages.keep_average, merged) for link in self.links
+        }
+        return np.array([(each.address, own_memory * (link is self.rule)) for link, each in functions.items()], np.intp)
 
     def constants(self, setting: Mapping[str, float], steps: int) -> list[float]:
         objective = self.objective

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 import numpy as np
 
 from optbench.kernels.clock import work_clock
+from optbench.kernels.rows import frozen
 from optbench.optimizers.optimizer import Optimizer, Rule, Solver, Task
 from optbench.problem.objective import Objective, Sample
 from optbench.training.settings import Training
@@ -46,17 +48,18 @@ class Trace:
     path: np.ndarray | None = None  # the weights at each checkpoint, if they were asked for
 
 
+@cache
 def curve_checkpoints(epochs: int) -> np.ndarray:
     """Every epoch; or, in a long run, points that look even on both a linear and a logarithmic axis."""
     if epochs <= CURVE_POINTS:
-        return np.arange(1, epochs + 1)
+        return frozen(np.arange(1, epochs + 1), int)
     spread = [np.geomspace(1, epochs, CURVE_POINTS // 4), np.linspace(1, epochs, 3 * CURVE_POINTS // 4)]
-    return np.unique(np.concatenate(spread).round().astype(int))
+    return frozen(np.unique(np.concatenate(spread).round()), int)
 
 
 def trial_checkpoints(epochs: int) -> np.ndarray:
     """Just enough to notice a run that blows up, even if a decaying rate brings it back."""
-    return np.unique([*(4**k for k in range(epochs.bit_length()) if 4**k < epochs), epochs])
+    return np.array([*(4**k for k in range(epochs.bit_length()) if 4**k < epochs), epochs])
 
 
 class _Recorder:
@@ -175,7 +178,7 @@ def _record(
             raise Stopped
         if stretch is None:
             break
-        seconds += list(seconds[-1] + took * (stretch.passes - passes[-1]) / (stretch.passes[-1] - passes[-1]))
+        seconds += (seconds[-1] + took * (stretch.passes - passes[-1]) / (stretch.passes[-1] - passes[-1])).tolist()
         epochs += stretch.epochs.tolist()
         passes += stretch.passes.tolist()
         recorder.add(weights := stretch.weights)

@@ -1,7 +1,7 @@
 """The batch size and the rate's factor at each step of a run."""
 
-import inspect
 from bisect import bisect_right
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -18,8 +18,10 @@ class Pace:
         while self._schedule.grows_batch and self._sizes[-1] < rows and self._starts[-1] < training.epochs:
             self._starts.append(self._starts[-1] + int(self._parameters["every"]))
             self._sizes.append(min(rows, int(np.ceil(self._sizes[-1] * self._parameters["factor"]))))
-        ends = np.minimum([*self._starts, training.epochs], training.epochs)
-        self.steps = int(np.diff(ends) @ [-(-rows // size) for size in self._sizes])
+        spans = pairwise(min(start, training.epochs) for start in (*self._starts, training.epochs))
+        self.steps = sum(
+            (end - start) * -(-rows // size) for (start, end), size in zip(spans, self._sizes, strict=True)
+        )
 
     def batch_size(self, epoch: int) -> int:
         """After `epoch` epochs."""
@@ -33,7 +35,7 @@ class Pace:
         """At steps `t`, counted from 1, of the epochs that follow `epoch` at one batch size."""
         per_epoch = -(-self._rows // self.batch_size(epoch))
         known: dict[str, Any] = {"t": t, "T": self.steps, "per_epoch": per_epoch, **self._parameters}
-        factors = self._schedule(*(known[name] for name in inspect.signature(self._schedule.function).parameters))
+        factors = self._schedule(*(known[name] for name in self._schedule.arguments))
         if warmup := self._training.warmup * -(-self._rows // self._sizes[0]):
             factors = factors * np.minimum(1, t / warmup)
         return np.full(len(t), factors, np.float64)

@@ -11,7 +11,7 @@ import numpy as np
 
 from optbench.kernels.cache import inlined, kernel
 from optbench.kernels.labels import fill_labels
-from optbench.kernels.pointers import at, call, copy, evaluate, is_set, prefetch
+from optbench.kernels.pointers import as_it_stands, at, call, copy, evaluate, is_set, prefetch
 from optbench.kernels.rows import (
     add_row,
     add_then_score,
@@ -19,7 +19,6 @@ from optbench.kernels.rows import (
     allocate,
     as_matrices,
     prefetch_place,
-    prefetch_row,
     scale_output,
     score_row,
 )
@@ -55,11 +54,11 @@ def _run(data: Any, loss: Any, lanes: Any, scratch: Any, steps: Any) -> None:
                 return
             batch, count = at(order, epoch * n + start), min(batch_size, n - start)
             for r in range(count):
-                prefetch_row(rows, batch[r + 6], batch[r + 12])
+                prefetch_place(rows, batch[r + 12])
                 prefetch(at(targets, batch[r + 6] * outputs))
                 z = at(scores, r * columns)
                 if r or not scored:
-                    score_row(rows, batch[r], w, columns, z)
+                    score_row(rows, batch[r], w, columns, z, batch[r + 6])
                 for c in range(columns):
                     z[c] = z[c] * scales[c] + intercepts[c]
             fill_labels(labels, targets, batch, count, columns // outputs)
@@ -82,7 +81,7 @@ def _run(data: Any, loss: Any, lanes: Any, scratch: Any, steps: Any) -> None:
                 if r + 1 < count:
                     add_row(rows, batch[r], amounts, columns, w)
                 else:  # one sweep over the weights serves this step and the next
-                    add_then_score_all(rows, batch[r], amounts, columns, w, batch[count], scores)
+                    add_then_score_all(rows, batch[r], amounts, columns, w, batch[count], scores, batch[r + 6])
             factor, scored = at(factor, 1), True
         if kept[epoch]:
             snapshot = _keep(lanes, snapshot)
@@ -110,7 +109,7 @@ def _run_single(data: Any, loss: Any, lanes: Any, steps: Any) -> None:
                 scale_output(rows, w, 1, 0, scale)
                 scale = 1.0
             rate *= -at(row_weights, 0)[row[0]] if row_weights.size else -1.0
-            step = rate / scale
+            step = as_it_stands(rate / scale)  # so that the division need not wait for the slope
             slope = evaluate(loss[0], (score, y[row[0]], at(loss[1], 0)))
             intercept += slope * (rate * bias)
             product = add_then_score(rows, row[0], slope * step, w, row[1], row[ahead])

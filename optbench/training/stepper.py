@@ -1,7 +1,7 @@
 """Drive a step rule through its epochs: row order, pace and the choice of loop."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,12 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from optbench.kernels.rows import SparseRows
-from optbench.optimizers.compiled import arguments
 from optbench.optimizers.optimizer import Optimizer, Rule, Solver, Task
 from optbench.training.chain import Chain, coupled_decay
 from optbench.training.pace import Pace
 from optbench.training.plain_loop import PlainLoop
-from optbench.training.rule_loop import RuleLoop
+from optbench.training.rule_lanes import RuleLoop
 from optbench.training.sampling import Sampler
 from optbench.training.settings import Training
 from optbench.training.trail import SPLIT_EPOCHS, Trail
@@ -52,10 +51,13 @@ class RuleStepper:
         self, task: Task, rule: Rule, settings: Sequence[Mapping[str, float]], trail: Trail | None = None
     ) -> None:
         objective, training, seed, self._stop = task
+        # A user's rule may move a weight that has no gradient, as by noise.
+        self._widen: Callable[[np.ndarray], np.ndarray]
+        objective, self._widen = objective.narrowed if rule.built_in else (objective, np.asarray)
         self._rule, self._l2, self._rows = rule, objective.l2, len(objective.train)
         self._pace, self._sampler = Pace(training, self._rows), Sampler(self._rows, training.sampling, seed)
         self._step, self._epoch, self._trail = 1, 0, trail
-        weights = len(settings) * objective.shape[0] * objective.shape[1]
+        weights = len(settings) * objective.shape[0] * task.objective.shape[1]
         most = min(_ROWS_PER_CALL // self._rows, _WEIGHTS_PER_CALL // weights)
         self._epochs_per_call = 1 if training.watches_validation else max(1, most)
 
@@ -81,17 +83,17 @@ class RuleStepper:
             kept[reached - self._epoch - 1] = True
             weights = self._run(kept)
             if within:
-                yield Stretch(reached, reached, weights)
+                yield Stretch(reached, reached, self._widen(weights))
 
     def _run(self, kept: np.ndarray) -> np.ndarray:
         """Run an epoch for each of `kept`, and return the weights after those that are true."""
         batch_size = self._pace.batch_size(self._epoch)
         t = np.arange(self._step, self._step + len(kept) * -(-self._rows // batch_size), dtype=np.float64)
         factors = self._pace.factors(t, self._epoch)
-        if isinstance(self.loop, PlainLoop) and "t" in arguments(self._rule):
+        if isinstance(self.loop, PlainLoop) and "t" in self._rule.arguments:
             # The formula is w − rate·g, so at w = 0 and g = −1 it gives its own rate.
             known = {"w": 0.0, "g": -1.0, "lr": factors, "t": t, "l2": self._l2}
-            factors = self._rule(*(known[name] for name in arguments(self._rule)))
+            factors = self._rule(*(known[name] for name in self._rule.arguments))
         order = self._sampler.draw(len(kept))
         if self._trail and self._epoch < SPLIT_EPOCHS:
             weights = self._run_in_pieces(self._trail, order, kept, batch_size, factors)
@@ -110,7 +112,7 @@ class RuleStepper:
             for start, end in pairwise([0, *trail.cuts(epoch, self._rows, batch_size)]):
                 piece, step = order[number * self._rows + start :], self._step + taken
                 weights = self.loop.run((piece, keep, batch_size, step, factors[taken:], self._stop, end - start))
-                trail.offer(epoch + end / self._rows, weights[0, 0])
+                trail.offer(epoch + end / self._rows, self._widen(weights[0, 0]))
                 taken += -(-(end - start) // batch_size)
             snapshots.append(weights[: int(wanted)])
         return np.concatenate(snapshots)

@@ -1,14 +1,17 @@
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
 from scipy.stats import chisquare
 
-from optbench.optimizers import OPTIMIZERS
+from optbench.optimizers import OPTIMIZERS, Rule
 from optbench.problem.compiled import CompiledLoss
 from optbench.problem.objective import Objective, Sample
 from optbench.training.driver import Stopped, curve_checkpoints, train
 from optbench.training.sampling import Sampler
-from optbench.training.settings import Training
+from optbench.training.settings import Choice, Training
 from tests.problems import fit, objective_for
 
 
@@ -34,7 +37,7 @@ def test_any_shape_storage_and_lane_count_matches_plain_numpy(seed):
     data = {"rows": rng.integers(1, 90), "features": rng.integers(1, 22), "outputs": rng.choice([1, 1, 3, 6])}
     sparse, weighted, intercept, heavy = rng.random(4) < 0.5
     objective = objective_for(rng.choice(["logistic", "huber"]), sparse, weighted, data=data, intercept=intercept)
-    batch_size, rates = int(rng.choice([1, 1, 3, 8, 41])), rng.uniform(0.001, 0.02, rng.choice([1, 2, 5, 9]))
+    batch_size, rates = int(rng.choice([1, 1, 3, 8, 41])), rng.uniform(0.001, 0.02, rng.choice([1, 2, 5, 9, 14]))
     rule = OPTIMIZERS["momentum" if heavy else "sgd"]
     traces = train(objective, rule, [{"lr": lr} for lr in rates], Training(3, batch_size), seed)
     for lr, trace in zip(rates, traces, strict=True):
@@ -96,3 +99,40 @@ def test_shuffles_are_uniform_and_do_not_depend_on_how_they_are_drawn():
 
 def test_replacement_leaves_out_a_share_of_one_over_e():
     assert len(set(Sampler(10_000, "replacement", 0).draw(1)[:10_000])) == pytest.approx(6321, abs=150)
+
+
+def mostly_unused(outputs=1, **settings):
+    """The same problem twice: with a few features, and with those scattered among many that no row has."""
+    few = objective_for(sparse=True, data={"rows": 60, "features": 9, "outputs": outputs}, **settings)
+    places, X = np.arange(9) * 541 + 7, few.train.X
+    wide = csr_array((X.data, places[X.indices].astype(np.int32), X.indptr), shape=(60, 5000))
+    return few, replace(few, train=replace(few.train, X=wide)), np.append(places, 5000)
+
+
+@pytest.mark.parametrize("name", [name for name, each in OPTIMIZERS.items() if isinstance(each, Rule)])
+def test_leaving_out_unused_features_changes_no_rule(name, monkeypatch):
+    _, wide, places = mostly_unused(l2=0.01)
+    assert wide.narrowed[0].shape == (1, 10)
+    narrowed = fit(wide, name, epochs=2, batch_size=8)
+    monkeypatch.setattr("optbench.problem.narrowing._NARROW", 5000)
+    whole = fit(replace(wide), name, epochs=2, batch_size=8)
+    assert whole.weights[:, places].any()
+    np.testing.assert_allclose(narrowed.weights, whole.weights, rtol=1e-9, atol=1e-15)
+
+
+def test_bounds_that_exclude_zero_still_hold_for_unused_features():
+    _, wide, _ = mostly_unused(low=0.1)
+    assert fit(wide, "adam", epochs=1).weights[:, :-1].min() >= 0.1
+
+
+@pytest.mark.parametrize("room", [1, 2000, 1 << 20])
+@pytest.mark.parametrize("sparse", [False, True])
+@pytest.mark.parametrize("name", ["adam", "adagrad", "ftrl", "sparse_adam"])
+def test_runs_that_share_a_pass_end_as_they_would_alone(name, sparse, room, monkeypatch):
+    monkeypatch.setattr("optbench.training.rule_lanes._SHARED_BYTES", room)
+    objective = objective_for(sparse=sparse, high=0.2)
+    training = Training(4, 2, schedule=Choice("dev_decay", (("factor", 0.5),)), average=0.5)
+    settings = [{"lr": lr} for lr in np.geomspace(0.001, 3, 13)]
+    run = partial(train, objective, OPTIMIZERS[name], training=training, seed=0, validation=objective.train)
+    for setting, shared in zip(settings, run(settings), strict=True):
+        np.testing.assert_allclose(shared.weights, run([setting])[0].weights, rtol=1e-7, atol=1e-12)
