@@ -58,14 +58,15 @@ def code_digest(*packages: str) -> str:
 
 @contextmanager
 def appearing_whole(path: Path) -> Iterator[Path]:
-    """Yield a name to write a file or a folder under. It becomes `path` in one step, or is removed."""
+    """Yield a name to write a file under. It becomes `path` in one step, or is removed."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f"{path.name}.{uuid4().hex[:8]}.part")
     try:
         yield draft
         draft.replace(path)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True) if draft.is_dir() else draft.unlink(missing_ok=True)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
 
 
 def prune(written: float) -> None:

@@ -64,7 +64,7 @@ def execute(plans: Sequence[P], workers: Workers, observer: Observer) -> Iterato
         return True
 
     while True:
-        while underway < 3 * workers.slots and (plan := next(waiting, None)):
+        while underway < 6 * workers.slots and (plan := next(waiting, None)):
             if advance(_Underway(plan, plan.steps(), plan.effort), None):
                 underway += 1
             else:

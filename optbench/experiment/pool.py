@@ -1,18 +1,15 @@
 """Where an experiment's work is done, and whether earlier work counts. None of this changes a result."""
 
 from collections.abc import Iterator, Mapping
-from concurrent.futures import Future
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import Any
 
 from optbench.cache import cache_limit
 from optbench.data.dataset import Dataset
 from optbench.errors import InputError
 from optbench.experiment.memory import Remembering
 from optbench.experiment.observer import Observer
-from optbench.experiment.units import Unit
 from optbench.experiment.workers import Threads, Workers, usable_cores
 
 
@@ -33,11 +30,12 @@ class WorkerPool:
             raise InputError('a scheduler needs Dask. Install it with: pip install "optbench[dask]"')
 
     @contextmanager
-    def start(self, datasets: Mapping[str, Dataset], observer: Observer) -> Iterator[Workers]:
+    def start(self, datasets: Mapping[str, Dataset], observer: Observer, tally: bool = True) -> Iterator[Workers]:
+        """With `tally`, the observer hears at the end how much was reused."""
         cache_limit()  # a mistake in it should show before the work, not after
         with self._workers(datasets, observer) as workers:
-            yield _Front(workers, remembering := Remembering(workers, self.fresh, observer))
-        remembering.finish()
+            yield (remembering := Remembering(workers, self.fresh, observer))
+        remembering.finish(tally)
 
     def _workers(self, datasets: Mapping[str, Dataset], observer: Observer) -> AbstractContextManager[Workers]:
         if self.scheduler is None:
@@ -45,23 +43,3 @@ class WorkerPool:
         from optbench.experiment.cluster.client import Cluster
 
         return Cluster(self.scheduler, datasets, observer)
-
-
-@dataclass(frozen=True)
-class _Front:
-    """Only the units of this package go through the cache, whose keys cover no other unit's code."""
-
-    workers: Workers
-    remembering: Remembering
-
-    @property
-    def slots(self) -> int:
-        return self.workers.slots
-
-    @property
-    def headway(self) -> float:
-        return self.workers.headway
-
-    def submit(self, unit: Unit) -> Future[Any]:
-        covered = type(unit).__module__.startswith(f"{__package__}.")
-        return (self.remembering if covered else self.workers).submit(unit)

@@ -1,6 +1,6 @@
 """Pose a problem: from a dataset, a model and a loss to the objective that they define."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -47,7 +47,7 @@ class ProblemKey:
             bool(spec.model.class_weight),
         )
 
-    @property
+    @cached_property
     def digest(self) -> str:
         return xxhash.xxh3_128_hexdigest(repr(self).encode())
 
@@ -91,13 +91,11 @@ class Posed:
         for name in ("train", "validation", "test"):
             if (part := getattr(self.dataset, name)) is None:
                 continue
-            sample = self._sample(part)
-            outputs = sample.scores(weights)
+            unbalanced = Sample(part.X, part.y, _mean_of_one(part.weights))
+            outputs = unbalanced.scores(weights)
             with np.errstate(over="ignore", invalid="ignore"):
-                found = scorer(
-                    self._comparable(outputs), part.y, replace(sample, row_weights=_mean_of_one(part.weights)).shares
-                )
-                if name == "validation":
+                found = scorer(self._comparable(outputs), part.y, unbalanced.shares)
+                if name == "validation" and (sample := self.validation):
                     found["loss"] = mean(self.objective.loss.values(outputs, sample.targets).sum(axis=1), sample.shares)
             for metric, score in found.items():
                 assessment.scores[f"{name}_{metric}"] = score.value

@@ -55,7 +55,7 @@ def refit(
         dataset = load_dataset(spec.dataset, spec.model.task, spec.model.intercept, refit=True)
         posed = Posed(ProblemKey.of(spec, dataset), dataset)
         unit: Run = contest.run_on(posed.key, len(dataset.train.y), contest.seeds[0])
-        with workers.start({dataset.digest: dataset}, observer) as started:
+        with workers.start({dataset.digest: dataset}, observer, tally=False) as started:
             result: RunResult = started.submit(unit).result()
         if result.assessment and result.trace.objective[-1] <= posed.objective.start:
             names[run] = f"{run}-refit"

@@ -50,6 +50,8 @@ def regression_scores(scores: np.ndarray, y: np.ndarray, shares: np.ndarray) -> 
 
 
 def _average(scores: list[Score]) -> Score:
+    if len(scores) == 1:
+        return scores[0]
     return Score(float(np.mean([s.value for s in scores])), np.mean([s.effects for s in scores], axis=0))
 
 
@@ -65,7 +67,9 @@ def _auc(scores: np.ndarray, positive: np.ndarray, shares: np.ndarray) -> Score:
     totals = shares @ ~positive, shares @ positive
     if not all(totals):
         return Score(np.nan, np.full(len(scores), np.nan))
-    level = np.unique(scores, return_inverse=True)[1]
+    order, level = scores.argsort(), np.zeros(len(scores), np.intp)
+    ranked = scores[order]
+    level[order[1:]] = (ranked[1:] != ranked[:-1]).cumsum()
     within_class = shares / np.where(positive, totals[1], totals[0])
     low, high = (np.bincount(level, within_class * side) for side in (~positive, positive))
     won = np.where(positive, (low.cumsum() - low / 2)[level], 1 - (high.cumsum() - high / 2)[level])

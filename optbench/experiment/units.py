@@ -1,6 +1,6 @@
 """Units of work. Each is a plain value that, with its dataset, decides its result."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Protocol
 
@@ -48,8 +48,26 @@ class TrialResult:
     error: float = np.nan  # 1 − accuracy, where that is the goal
 
 
+class _Trains:
+    """What trials and runs share."""
+
+    optimizer: str
+    training: Training
+    seed: int
+
+    @property
+    def optimizers(self) -> tuple[str, ...]:
+        return (self.optimizer,)
+
+    def traces(self, posed: Posed, lanes: Sequence[Parameters], stop: np.ndarray, **options: Any) -> list[Trace]:
+        optimizer, settings = OPTIMIZERS[self.optimizer], list(map(dict, lanes))
+        return train(
+            posed.objective, optimizer, settings, self.training, self.seed, posed.validation, stop=stop, **options
+        )
+
+
 @dataclass(frozen=True)
-class Trials:
+class Trials(_Trains):
     """Tuning trials that share their passes over the data."""
 
     problem: ProblemKey
@@ -59,24 +77,11 @@ class Trials:
     seed: int
 
     @property
-    def optimizers(self) -> tuple[str, ...]:
-        return (self.optimizer,)
-
-    @property
     def effort(self) -> float:
         return self.training.epochs * (1 + len(self.lanes)) / 2
 
     def perform(self, posed: Posed, stop: np.ndarray) -> list[TrialResult]:
-        traces = train(
-            posed.objective,
-            OPTIMIZERS[self.optimizer],
-            [dict(lane) for lane in self.lanes],
-            self.training,
-            self.seed,
-            validation=posed.validation,
-            checkpoints=trial_checkpoints(self.training.epochs),
-            stop=stop,
-        )
+        traces = self.traces(posed, self.lanes, stop, checkpoints=trial_checkpoints(self.training.epochs))
         return [self._result(trace, posed) for trace in traces]
 
     def _result(self, trace: Trace, posed: Posed) -> TrialResult:
@@ -95,7 +100,7 @@ class RunResult:
 
 
 @dataclass(frozen=True)
-class Run:
+class Run(_Trains):
     """One reported run. It has its passes to itself, so that its seconds are its own."""
 
     problem: ProblemKey
@@ -106,24 +111,11 @@ class Run:
     keep_path: bool = False
 
     @property
-    def optimizers(self) -> tuple[str, ...]:
-        return (self.optimizer,)
-
-    @property
     def effort(self) -> float:
         return self.training.epochs
 
     def perform(self, posed: Posed, stop: np.ndarray) -> RunResult:
-        [trace] = train(
-            posed.objective,
-            OPTIMIZERS[self.optimizer],
-            [dict(self.parameters)],
-            self.training,
-            self.seed,
-            validation=posed.validation,
-            stop=stop,
-            keep_path=self.keep_path,
-        )
+        [trace] = self.traces(posed, [self.parameters], stop, keep_path=self.keep_path)
         return RunResult(trace, None if trace.status == "diverged" else posed.assess(trace.weights))
 
 

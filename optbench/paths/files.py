@@ -20,7 +20,6 @@ from optbench.report.text import one_line
 from optbench.results.folder import adopt
 
 _SETTINGS = {
-    "text.parse_math": False,
     "xtick.labelsize": 9,
     "ytick.labelsize": 9,
     "figure.constrained_layout.h_pad": 0.07,
@@ -52,7 +51,7 @@ def _save(scene: Scene, path: Path, animate: bool, observer: Observer) -> Iterat
     fonts = fonts_for(map(one_line, scene.texts()))
     if fonts.missing:
         observer.notice(f"Some characters have no font, so the picture shows their code points. {INSTALL_ADVICE}")
-    settings: Any = _SETTINGS | {"font.family": fonts.families, "pdf.fonttype": 3 if fonts.families[1:] else 42}
+    settings: Any = _SETTINGS | fonts.settings
     with matplotlib.style.context(["default", settings]):
         picture = Picture(scene, fonts)
         picture.figure.savefig(path, dpi=DPI)

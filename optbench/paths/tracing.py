@@ -14,11 +14,9 @@ from optbench.experiment.posing import Posed, ProblemKey
 from optbench.experiment.reference import PASSES_PER_EPOCH, Certification, Certify, References
 from optbench.experiment.units import Failure, Run
 from optbench.experiment.workers import Workers
-from optbench.optimizers import OPTIMIZERS
 from optbench.optimum.solve import Optimum
 from optbench.report.charts import Style
 from optbench.report.styles import entry_styles
-from optbench.training.driver import train
 from optbench.training.trail import Trail
 
 FEWEST_POINTS, MOST_POINTS = 8, 400  # on a path
@@ -65,10 +63,7 @@ class _FollowedRun:
         run, objective = self.run, posed.objective
         size, epochs = run.training.batch_size, run.training.epochs
         trail = Trail(1 if size == "full" else size / len(objective.train), epochs, self.points)
-        optimizer, settings = OPTIMIZERS[run.optimizer], [dict(run.parameters)]
-        [trace] = train(
-            objective, optimizer, settings, run.training, run.seed, posed.validation, stop=stop, trail=trail
-        )
+        [trace] = run.traces(posed, [run.parameters], stop, trail=trail)
         passes, weights = [0.0, *trail.passes], [objective.initial(), *trail.weights]
         if trace.status == "diverged":
             points = np.array(weights).reshape(len(passes), -1)

@@ -22,8 +22,6 @@ LEFT, BELOW, MARGIN = 0.85, 0.6, 0.2
 LINE, SAMPLE = 0.2, 0.36  # the height of a line of text, and the length of a legend's sample
 
 _SETTINGS: dict[Any, Any] = {
-    "text.parse_math": False,  # a user's "$" is a dollar
-    "text.usetex": False,
     "text.hinting": "none",
     "font.size": 10,
     "lines.linewidth": 1.5,
@@ -44,11 +42,7 @@ def save_charts(charts: Sequence[Chart], folder: Path, format: str = "png") -> t
 
 def render_charts(charts: Sequence[Chart], format: str = "png") -> Pictures:
     fonts = fonts_for(one_line(text) for chart in charts for text in chart.texts())
-    # Journals ask for TrueType (42), but only Type 3 can embed the outlines that CJK fonts use.
-    settings: Any = _SETTINGS | {
-        "font.family": fonts.families,
-        "pdf.fonttype": 3 if fonts.families[1:] else 42,
-    }
+    settings: Any = _SETTINGS | fonts.settings
     options: dict[str, Any] = {"pil_kwargs": {"compress_level": 1}} if format == "png" else {}
     pictures = {}
     with matplotlib.rc_context(settings):

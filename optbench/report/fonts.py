@@ -29,6 +29,13 @@ class Fonts:
     families: list[str]  # each fills in for those before it
     missing: frozenset[str]  # the characters that none of them has
 
+    @property
+    def settings(self) -> dict[str, object]:
+        """For matplotlib: use these fonts, and take a user's "$" for a dollar."""
+        # Journals ask for TrueType (42), but only Type 3 can embed the outlines that CJK fonts use.
+        embedding = 3 if self.families[1:] else 42
+        return {"font.family": self.families, "pdf.fonttype": embedding, "text.parse_math": False, "text.usetex": False}
+
     def drawable(self, text: str) -> str:
         """The text, with the code point in place of each missing character."""
         return "".join(f"[U+{ord(sign):04X}]" if sign in self.missing else sign for sign in text)
