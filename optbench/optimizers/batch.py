@@ -65,9 +65,12 @@ def direct_search(task: Task) -> Iterator[Progress]:
     return direct_steps(task)
 
 
-@solver(formula="the optimum's own solver", batch="full", needs=[CONVEX], budgeted=False)
-def exact(task: Task) -> Iterator[Progress]:
-    """The right coefficients, with a certificate. It takes the passes that it needs, whatever the budget."""
+@solver(formula="the optimum's own solver", batch="full", needs=[CONVEX], budgeted=False, tol=Parameter(1e-16, 0, 1))
+def exact(task: Task, tol: float) -> Iterator[Progress]:
+    """The right coefficients, with a certificate. It takes the passes that it needs, whatever the budget.
+
+    It stops once it has proved a relative gap of `tol`, or has reached rounding.
+    """
     from optbench.solvers.exact import exact_steps
 
-    return exact_steps(task)
+    return exact_steps(task, tol)

@@ -12,32 +12,42 @@ from optbench.kernels.cache import kernel
 from optbench.kernels.pointers import at
 from optbench.optimum.coordinates import Coordinates
 from optbench.optimum.hessian import Hessian
+from optbench.optimum.whole import WholeHessian
 
-_SWEEPS = 10
+_SWEEPS, _SWEPT_NUMBERS = 10, 50_000  # a small matrix gets more sweeps, which then cost less than a few array calls
 
 
 @kernel
-def _sweep(matrix: Any, weights: Any, gradient: Any, l1: Any, low: Any, high: Any) -> None:
-    """Coordinate descent, which keeps `gradient` up to date."""
-    size, slopes = len(weights), at(gradient, 0)
-    for _ in range(_SWEEPS):
+def _sweep(matrix: Any, weights: Any, gradient: Any, penalty: Any, most: int, tolerance: float) -> Any:
+    """Coordinate descent, which keeps `gradient` up to date.
+
+    Returns the sweeps, and whether their moves shrank by `tolerance`.
+    """
+    (l1, low, high), size, slopes, first = penalty, len(weights), at(gradient, 0), 0.0
+    for sweep in range(most):
+        moved = 0.0
         for j in range(size):
             line = at(matrix, j * size)
             free, threshold = weights[j] - slopes[j] / line[j], l1[j] / line[j]
             new = min(max(free - min(max(free, -threshold), threshold), low[j]), high[j])
             change, weights[j] = new - weights[j], new
             if change != 0:
+                moved += change * change * line[j]
                 for k in range(size):
                     slopes[k] += change * line[k]
+        first = first if sweep else moved
+        if moved <= tolerance**2 * first:
+            return sweep + 1, True
+    return most, False
 
 
 def minimise_model(
-    hessian: Hessian, start: np.ndarray, gradient: np.ndarray, penalty: Coordinates, tolerance: float
+    hessian: Hessian | WholeHessian, start: np.ndarray, pull: np.ndarray, penalty: Coordinates, tolerance: float
 ) -> np.ndarray:
-    """The model has `gradient` at `start`. Returns weights where its slope has shrunk by `tolerance`."""
-    weights, gradient = start.copy(), gradient.copy()
+    """The model has the gradient `pull` at `start`. Returns weights where its slope has shrunk by `tolerance`."""
+    weights, gradient = start.copy(), pull.copy()
 
-    def slope() -> float:
+    def slope(weights: np.ndarray = weights, gradient: np.ndarray = gradient) -> float:
         return float(np.linalg.norm(penalty.steepest(weights, gradient) / np.sqrt(hessian.diagonal)))
 
     def move_to(candidate: np.ndarray) -> bool:
@@ -49,18 +59,22 @@ def minimise_model(
         gradient[:] += image
         return True
 
-    rounding = 1e-14 * np.linalg.norm(gradient / np.sqrt(hessian.diagonal))
-    enough, stride = max(tolerance * slope(), rounding), 1.0
+    enough, stride = 0.0, 1.0
     for _ in range(12 if hessian.whole else 4):
         if hessian.whole:
-            hessian.design.budget.spend(_SWEEPS * hessian.matrix.size / 2)
-            _sweep(hessian.matrix, weights, gradient, penalty.l1, penalty.low, penalty.high)
+            matrix, limits = hessian.matrix, (penalty.l1, penalty.low, penalty.high)
+            most = max(_SWEEPS, _SWEPT_NUMBERS // max(matrix.size, 1000))
+            sweeps, converged = _sweep(matrix, weights, gradient, limits, most, tolerance / 10)
+            hessian.budget.spend(sweeps * matrix.size / 2)
+            if converged:
+                break
         else:
             while stride > 1e-9:
                 step = stride / hessian.diagonal
                 if move_to(penalty.shrink(weights - step * gradient, step)):
                     break
                 stride /= 3
+        enough = enough or max(tolerance * slope(start, pull), 1e-14 * np.linalg.norm(pull / np.sqrt(hessian.diagonal)))
         if slope() <= enough:
             break
 
@@ -72,7 +86,7 @@ def minimise_model(
         with np.errstate(divide="ignore", invalid="ignore"):
             room = np.where(direction > 0, high - weights, low - weights) / direction
         first_wall = min(1.0, np.min(room[direction != 0], initial=1.0)) * (1 + 1e-15)
-        for length in np.geomspace(1, max(first_wall, 1e-300), 8 if first_wall < 1 else 1):
+        for length in max(first_wall, 1e-300) ** (np.arange(8 if first_wall < 1 else 1) / 7):
             if move_to(np.clip(weights + length * direction, low, high)):
                 break
         if slope() <= enough:

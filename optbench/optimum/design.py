@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from optbench.kernels.rows import Rows, SparseRows, as_rows, frozen
+from optbench.kernels.rows import DenseRows, Rows, SparseRows, as_rows, frozen
 from optbench.optimum.budget import CALL, MATRIX_SPEED, Budget
+from optbench.optimum.narrow_gram import NARROWEST_FOR_BLAS, narrow_gram
 from optbench.optimum.passes import SPARE, add_sparse_gram, add_squares, pick_columns, scores_and_gradient
 from optbench.optimum.row_norms import squared_norms
 from optbench.problem.compiled import SLOPE, CompiledLoss
@@ -93,11 +94,18 @@ class Design:
             return np.asarray(curvatures[0] * self._even_gram)
         return self._weighted_gram(curvatures)
 
+    def gram_and_gradient(self, curvatures: np.ndarray, residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """`gram`, and the `gradient` of the slopes cᵢ·residualsᵢ: for narrow dense rows, from one reading."""
+        if not isinstance(self.rows, DenseRows) or self.rows.width >= NARROWEST_FOR_BLAS:
+            return self.gram(curvatures), self.gradient((curvatures * residuals)[:, None])[0]
+        self.budget.spend(self.gram_cost, on_rows=True)
+        return narrow_gram(self.rows, curvatures, residuals)
+
     @cached_property
     def _even_gram(self) -> np.ndarray:
         """The squared loss asks for it at every step."""
         rows, width = self.X.shape
-        if not self.dense:
+        if not self.dense or self._worth_compiling_for:
             return self._weighted_gram(np.ones(rows))
         gram = np.zeros((width + 1, width + 1))
         for block in self.blocks(least=1024):
@@ -116,6 +124,8 @@ class Design:
             add_sparse_gram(self.rows, np.ascontiguousarray(curvatures), gram)
             gram[-1, -1] = curvatures.sum()
             return gram + gram.T - np.diag(np.diag(gram))
+        if self._worth_compiling_for and share >= 0.7:
+            return self.gram_and_gradient(curvatures, curvatures)[0]
         for block in self.blocks(least=1024):
             roots, rows = np.sqrt(curvatures[block]), self.X[block]
             self.budget.spend(self.gram_cost * share * len(roots) / max(len(curvatures), 1), on_rows=True)
@@ -126,6 +136,10 @@ class Design:
             scaled[:, -1] = roots
             gram += scaled.T @ scaled
         return gram
+
+    @property
+    def _worth_compiling_for(self) -> bool:
+        return bool(self.size > CALL and self.X.shape[1] < NARROWEST_FOR_BLAS)
 
     def blocks(self, least: int = 1) -> list[slice]:
         """Runs of rows whose temporaries stay in cache."""

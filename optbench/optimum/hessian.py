@@ -6,10 +6,10 @@ from functools import cached_property
 from itertools import combinations_with_replacement
 
 import numpy as np
-from scipy.linalg import lapack
 
-from optbench.optimum.budget import MATRIX_SPEED
+from optbench.optimum.budget import MATRIX_SPEED, Budget
 from optbench.optimum.design import Design
+from optbench.optimum.whole import WholeHessian
 from optbench.optimum.woodbury import RowSpace
 
 WIDEST = 4096  # unknowns in a Hessian that is held whole: 128 MB
@@ -60,9 +60,9 @@ class Hessian:
         flat.ravel()[:: len(flat) + 1] += self._ridge.ravel()
         return flat
 
-    def keep_diagonal(self) -> None:
-        """Stand in for the whole matrix with its diagonal."""
-        self.matrix = np.diag(self.design.diagonal(self._own).ravel() + self._ridge.ravel())
+    @property
+    def budget(self) -> Budget:
+        return self.design.budget
 
     @cached_property
     def _own(self) -> np.ndarray:
@@ -74,8 +74,7 @@ class Hessian:
 
     def times(self, vector: np.ndarray) -> np.ndarray:
         if self.whole:
-            self.design.budget.spend(self.matrix.size)
-            return np.asarray(self.matrix @ vector)
+            return WholeHessian(self.matrix, self.budget).times(vector)
         weights = vector.reshape(self._ridge.shape)
         scores = self.design.scores(weights)
         bent = self._curvatures * scores
@@ -93,20 +92,7 @@ class Hessian:
             self.whole, self._factorise, self._preference.factorise = self._fits, True, True
         if row_space:
             return self._iterate(right, free, row_space.inverse(self._of_all_rows), 1e-7, 10)[0]
-        solution = np.zeros_like(right)
-        if free.any():
-            solution[free] = self._factorised(right[free], free)
-        return solution
-
-    def _factorised(self, right: np.ndarray, free: np.ndarray) -> np.ndarray:
-        matrix = self.matrix if free.all() else self.matrix[free][:, free]
-        for lift in (0, 1e-14, 1e-11, 1e-8, 1e-4, 1):  # rounding can leave a singular matrix just indefinite
-            self.design.budget.spend(len(right) ** 3 / 6 / MATRIX_SPEED + matrix.size)
-            lifted = matrix + np.diag(lift * np.diag(matrix)) if lift else matrix
-            factor, failed = lapack.dpotrf(lifted.T, lower=True, clean=False)
-            if not failed:
-                return np.asarray(lapack.dpotrs(factor, right, lower=True)[0])
-        return np.zeros_like(right)
+        return WholeHessian(self.matrix, self.budget).solve(right, free)
 
     def _iterate(
         self,
@@ -125,7 +111,7 @@ class Hessian:
             if size <= enough:
                 break
             image = self.times(direction)
-            self.design.budget.spend(8 * len(direction))
+            self.budget.spend(8 * len(direction))
             if not (bend := direction @ image) > 0:
                 break
             solution += size / bend * direction

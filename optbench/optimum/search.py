@@ -109,9 +109,11 @@ class Search:
         if excused is not None:
             at_zero, gradient = np.append(at_zero.sum(), gradient[excused] @ iterate.weights[excused]), gradient.copy()
             gradient[excused] = 0
-        # Under l2 only the intercept's noise counts.
-        noise = self._noise(iterate.slopes) * (np.ones_like(gradient) if self._ridge_alone else self._scales)
-        return lower_bound(at_zero, gradient, self._penalty, iterate.weights, noise)
+        return lower_bound(at_zero, gradient, self._penalty, iterate.weights, self._noises(iterate.slopes))
+
+    def _noises(self, slopes: np.ndarray) -> np.ndarray:
+        """In each coordinate's gradient. Under l2 only the intercept's counts."""
+        return self._noise(slopes) * (np.ones_like(self.weights) if self._ridge_alone else self._scales)
 
     @cached_property
     def _inverse_shares(self) -> np.ndarray:

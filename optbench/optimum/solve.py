@@ -36,6 +36,12 @@ def solve(objective: Objective, passes: float = 2000, stop: np.ndarray | None = 
 
     `aim` is the relative gap to prove. One that is looser than `CERTIFIED` also loosens that status.
     """
+    narrow, widen = objective.narrowed
+    optimum = _solve(narrow, passes, stop, aim)
+    return replace(optimum, weights=widen(optimum.weights))
+
+
+def _solve(objective: Objective, passes: float, stop: np.ndarray | None, aim: float) -> Optimum:
     train, outputs = objective.train, objective.shape[0]
     one_pass = 2 * (train.X.size + len(train)) * outputs
     budget = Budget(max(LEAST_WORK, passes * one_pass), np.zeros(1, np.uint8) if stop is None else stop)

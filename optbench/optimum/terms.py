@@ -34,7 +34,17 @@ class SmoothTerm:
         self, loss: CompiledLoss, targets: np.ndarray, shares: np.ndarray, scores: np.ndarray, stretch: float = 1.0
     ) -> None:
         self.scores, self.coupled = scores, loss.declared.kind == "joint"
-        self._loss, self._targets, self._shares, self._stretch = loss, targets / stretch, shares, stretch
+        self._loss, self._shares, self._stretch = loss, shares, stretch
+        self._targets = targets if stretch == 1 else targets / stretch
+        self._losses: np.ndarray | None = None
+
+    @property
+    def losses(self) -> np.ndarray:
+        """Each row's part in the mean loss, unstretched."""
+        if self._losses is None:
+            self._losses = self._loss.values(self.scores, self._targets)
+            self._losses *= self._shares
+        return self._losses
 
     def slopes(self, change: np.ndarray | None = None) -> np.ndarray:
         return self._shares * self._loss.slopes(self._narrowed(change), self._targets)
@@ -42,6 +52,7 @@ class SmoothTerm:
     def jump(self, design: Design, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Move to `weights`. Returns the slopes and the gradient there."""
         self.scores, slopes, gradient = design.evaluate(weights, self._loss, self._targets, self._shares)
+        self._losses = None
         return slopes, gradient
 
     def curvatures(self) -> np.ndarray:
@@ -52,10 +63,10 @@ class SmoothTerm:
         return scores if self._stretch == 1 else scores / self._stretch
 
     def move(self, change: np.ndarray) -> None:
-        self.scores = self.scores + change
+        self.scores, self._losses = self.scores + change, None
 
     def tangent_at_zero(self, slopes: np.ndarray) -> np.ndarray:
-        return self._shares * self._loss.values(self.scores, self._targets) - slopes * self.scores
+        return self.losses - slopes * self.scores
 
 
 class KinkedTerm:

@@ -1,5 +1,7 @@
 """The cheap starts and the narrowing to few rows must end where Newton's method alone does."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import optimize
@@ -12,6 +14,7 @@ from optbench.optimum.design import Design
 from optbench.optimum.solve import solve
 from optbench.problem.compiled import CompiledLoss
 from optbench.problem.objective import Objective, Sample
+from tests.problems import fit
 
 
 def pose(loss, rows, features, sparse=False, weighted=False, **penalty):
@@ -31,7 +34,11 @@ CASES = {
     "ascent, hinge": (kinked_search.KinkedSearch, "_ascend", ("hinge", 2000, 40, True, True), {"l2": 1e-3}),
     "ascent, two kinks": (kinked_search.KinkedSearch, "_ascend", ("epsilon_insensitive", 2000, 9), {"l2": 1e-3}),
     "secant, sampled": (smooth_search.SmoothSearch, "_approach", ("logistic", 16001, 7, False, True), {"l2": 1e-5}),
-    "secant, lasso": (smooth_search.SmoothSearch, "_approach", ("squared", 4003, 30), {"l1": 0.02}),
+    "secant, lasso": (smooth_search.SmoothSearch, "_approach", ("huber", 4003, 30), {"l1": 0.02}),
+    "mended, narrow": (smooth_search.SmoothSearch, "_mend", ("logistic", 16001, 7, False, True), {"l1": 1e-3}),
+    "mended, wide": (smooth_search.SmoothSearch, "_mend", ("squared", 9000, 258), {"l1": 2e-3}),
+    "lasso": (smooth_search.SmoothSearch, "_solve_quadratic", ("squared", 403, 30, False, True), {"l1": 0.02}),
+    "ridge": (smooth_search.SmoothSearch, "_solve_quadratic", ("squared", 2000, 150), {"l2": 0.02, "high": 0.5}),
     "secant, wide": (smooth_search.SmoothSearch, "_approach", ("huber", 3000, 258), {"l1": 1e-3, "low": -1.0}),
     "merged, median": (kinked_search.KinkedSearch, "_merged", ("absolute", 4000, 6, False, True), {}),
     "merged, l1": (kinked_search.KinkedSearch, "_merged", ("hinge", 4000, 12, True), {"l1": 1e-3}),
@@ -57,6 +64,7 @@ def test_a_shortcut_keeps_the_optimum_and_the_bound(case, intercept, monkeypatch
     for module, limit, value in [
         (smooth_search, "_MOST_REACH", 0),
         (smooth_search, "_LARGE", np.inf),
+        (smooth_search, "_NARROW", 0),
         (kinked_search, "_MOST_REACH", 0),
         (kinked_search, "_MANY_ROWS", np.inf),
     ]:
@@ -94,3 +102,31 @@ def test_one_pass_gives_what_two_products_do(rows, features):
     np.testing.assert_allclose(scores, train.scores(weights[None]))
     np.testing.assert_allclose(slopes, shares * objective.loss.slopes(scores, train.targets))
     np.testing.assert_allclose(gradient, np.c_[train.X, np.ones(rows)].T @ slopes[:, 0])
+
+
+@pytest.mark.parametrize(("rows", "features"), [(1, 0), (1, 1), (47, 6), (48, 7), (49, 8), (130, 54), (20, 127)])
+def test_the_narrow_gram_matrix_is_numpys(rows, features):
+    rng = np.random.default_rng(rows)
+    X, curvatures, residuals = rng.normal(size=(rows, features)), rng.random(rows), rng.normal(size=rows)
+    gram, gradient = Design(X, Budget(np.inf)).gram_and_gradient(curvatures, residuals)
+    X = np.c_[X, np.ones(rows)]
+    np.testing.assert_allclose(gram, X.T * curvatures @ X, atol=1e-12)
+    np.testing.assert_allclose(gradient, X.T @ (curvatures * residuals), atol=1e-12)
+
+
+@pytest.mark.parametrize("penalty", [{"l2": 0.01}, {"l1": 0.001}, {"l2": 0.01, "low": 0.01}])
+def test_features_that_no_row_has_change_only_the_penalty(penalty):
+    few = pose("logistic", 80, 6, sparse=True, **penalty)
+    X, places = few.train.X, np.arange(6) * 800
+    wide = csr_array((X.data, places[X.indices].astype(np.int32), X.indptr), shape=(80, 5000))
+    found, expected = solve(replace(few, train=replace(few.train, X=wide))), solve(few)
+    assert found.status == "certified"
+    np.testing.assert_allclose(found.weights[:, [*places, -1]], expected.weights, atol=1e-5)
+    assert found.value == pytest.approx(expected.value + 4994 * few.l2 / 2 * max(few.low, 0) ** 2, rel=1e-10)
+
+
+def test_exact_takes_fewer_passes_for_a_looser_gap():
+    objective = pose("logistic", 600, 300, True, l2=2e-3)
+    best, loose = (fit(objective, "exact", parameters) for parameters in ({}, {"tol": 1e-4}))
+    assert (loose.status, loose.last_passes < best.last_passes) == ("converged", True)
+    assert 0 < loose.objective[-1] - best.objective[-1] <= 1e-4 * (objective.start - best.objective[-1])
