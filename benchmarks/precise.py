@@ -16,6 +16,7 @@ from optbench.problem.objective import Objective, Sample
 
 GAP = 1e-8
 MOST_DIGITS = 12
+PATIENCE = 15  # seconds that a peer may take for one fit
 
 
 def logistic(X, signs, _):
@@ -115,13 +116,13 @@ def cell(name, objective, peers_for, cap):
 
 def precise(names, seed):
     with one_core():
-        cells = (cell(*each, cap=4) for name in names for each in problems(shapes.load(name, seed)))
+        cells = (cell(*each, cap=PATIENCE) for name in names for each in problems(shapes.load(name, seed)))
         report("Relative gap 1e-8: l2 logistic, SVM, lasso", cells, 3, 1)
 
 
 def median(names, seed):
     with one_core():
-        report("Median regression", (cell(*each, cap=8) for each in median_problems()), 5, 2)
+        report("Median regression", (cell(*each, cap=PATIENCE) for each in median_problems()), 5, 2)
 
 
 SECTIONS = {"precise": precise, "median": median}
