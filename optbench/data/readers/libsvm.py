@@ -1,27 +1,20 @@
 """LIBSVM: a label, then `index:value` pairs. Rows stay sparse."""
 
 import io
-import re
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
-from optbench.data.cells import NUMBER
 from optbench.data.dataset import Task
 from optbench.data.readers.decoding import decoded
 from optbench.data.readers.file import File
+from optbench.data.readers.libsvm_lines import parse_lines
 from optbench.data.readers.matrix import rows_like, training_rows, unnamed_features
 from optbench.data.rows import Rows, Schema, numbered_columns, sparse_rows
 from optbench.data.spec import DatasetSpec
 from optbench.errors import InputError
-
-LARGEST_INDEX = 50_000_000
-_LINE = re.compile(rf"\s*+({NUMBER})(?:\s++qid:\d++)?+((?:\s++\d++:{NUMBER})*+)\s*+", re.ASCII)
-_NO_LABEL = re.compile(r"\s*(?:qid|\d+):").match
-_ONE_NUMBER_A_LINE = bytes.maketrans(b": \t\r\f\v", b"\n" * 6)
 
 
 @dataclass(frozen=True)
@@ -105,7 +98,7 @@ def _parse(file: File, spec: DatasetSpec, needs_labels: bool) -> _Entries:
     with io.TextIOWrapper(decoded(file, spec.encoding)[0].open(), "utf-8") as stream:
         first_line = 1
         while lines := stream.readlines(2**20):
-            for whole, block in zip(grown, _parse_block(path, lines, first_line, needs_labels), strict=True):
+            for whole, block in zip(grown, parse_lines(path.name, lines, first_line, needs_labels), strict=True):
                 whole.frombytes(block.tobytes())
             first_line += len(lines)
     labels, counts, indices, values, line_numbers = (np.frombuffer(whole, whole.typecode) for whole in grown)
@@ -117,53 +110,3 @@ def _parse(file: File, spec: DatasetSpec, needs_labels: bool) -> _Entries:
             "with no features. Remove it, or begin every row with a label, such as 0."
         )
     return _Entries(path.name, labels, np.concatenate([[0], np.cumsum(counts)]), indices, values, line_numbers)
-
-
-def _parse_block(path: Path, lines: list[str], first_line: int, needs_labels: bool) -> tuple[np.ndarray, ...]:
-    """Check each line's form, then convert all the numbers in one call."""
-    labels, pairs, line_numbers = [], [], []
-    for number, line in enumerate(lines, first_line):
-        content = line.partition("#")[0]
-        unlabelled = not needs_labels and _NO_LABEL(content)
-        if match := _LINE.fullmatch(f"0 {content}" if unlabelled else content):
-            labels.append(np.nan if unlabelled else float(match[1]))
-            pairs.append(match[2])
-            line_numbers.append(number)
-        elif content.strip():
-            raise InputError(
-                f'{path.name}, line {number}: cannot read "{_first_fault(content)}". A LIBSVM line is a numeric '
-                "label and then pairs, such as `1 3:0.5 7:1`. If this file is a table, set `format: csv`."
-            )
-    counts = np.array([row.count(":") for row in pairs], dtype=np.int64)
-    indices, values = _numbers("".join(pairs)).reshape(-1, 2).T
-    line_of_row = np.array(line_numbers, dtype=np.int64)
-    for bad, per_row, fault in [
-        (indices > LARGEST_INDEX, counts, f"an index is above the limit of {LARGEST_INDEX:,}. Renumber the features"),
-        (np.isinf(values), counts, "a value is too large for float64. Mend it"),
-        (np.isinf(labels), np.ones_like(counts), "the label is too large for float64. Mend it"),
-    ]:
-        if bad.any():
-            raise InputError(f"{path.name}, line {np.repeat(line_of_row, per_row)[bad.argmax()]}: {fault}.")
-    return np.array(labels), counts, indices.astype(np.int32), values, line_of_row
-
-
-def _first_fault(line: str) -> str:
-    """The text from the start of the first word that does not belong."""
-    end = good.end() if (good := _LINE.match(line)) else 0
-    start = max(line.rfind(" ", 0, end), line.rfind("\t", 0, end)) + 1
-    return line[start:].strip()[:30]
-
-
-def _numbers(pairs: str) -> np.ndarray:
-    """Arrow converts text to floats several times faster than numpy does."""
-    import pyarrow as pa
-    from pyarrow import csv
-
-    if not pairs:
-        return np.empty(0)
-    table = csv.read_csv(
-        pa.py_buffer(pairs.encode().translate(_ONE_NUMBER_A_LINE)),
-        csv.ReadOptions(column_names=["number"], use_threads=False),
-        convert_options=csv.ConvertOptions(column_types={"number": pa.float64()}),
-    )
-    return np.concatenate([np.from_dlpack(chunk) for chunk in table["number"].chunks])  # to_numpy imports pandas
