@@ -35,7 +35,7 @@ class SmoothSearch(Search):
 
     def _descend(self, scores: np.ndarray) -> None:
         weights, (rows, width) = self._widened(scores), self._design.X.shape
-        if self._outputs == 1 and self._loss.declared.convex and weights is self.weights:
+        if self._outputs == 1 and weights is self.weights:
             many_rows = self._design.dense and 10 * width < rows and width < WIDEST
             large = rows * width > _LARGE and (self._objective.l2 or self._objective.l1)
             if many_rows and self._quadratic and width <= _NARROW and (large or self._objective.l1):
@@ -158,7 +158,10 @@ class SmoothSearch(Search):
             # Newton's steps vanish at a minimum, but stay long on the way to an infimum.
             self.receding = iterate.shift > 0.1 and iterate.descent < 1e-8 * self.start
             if self._settles(term, iterate, value) or stalls > 4:
-                return
+                break
+        if not self._closed and self._outputs == 1:
+            # In a near-perfect fit, the scores' rounding is large beside the slopes, and they never sum to zero.
+            self._offer_tangents(term.tangent_at_zero(slopes := term.slopes()), slopes)
 
     def _widened(self, scores: np.ndarray) -> np.ndarray:
         """Weights to start from. If residuals dwarf the loss's bend, as Huber's may, narrow it by stages."""

@@ -177,3 +177,14 @@ def test_units_do_not_matter(loss, scale):
     odd = solve(Objective(Sample(X * units, y * scale), CompiledLoss(loss)))
     assert odd.status == "certified"
     np.testing.assert_allclose(odd.weights * np.r_[units, 1] / scale, usual.weights, rtol=1e-7)
+
+
+@pytest.mark.parametrize("penalty", [{"l1": 1e-5}, {"l2": 1e-7}])
+def test_a_fit_without_noise_is_certified(penalty):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(400, 30)) + 3 * rng.normal(size=(400, 1))
+    y = X @ rng.normal(size=30) + 5000
+    objective = Objective(Sample(X, y[:, None]), CompiledLoss("squared"), **penalty)
+    optimum, weights = solve(objective), np.linalg.lstsq(np.c_[X, np.ones(400)], y)[0]
+    assert optimum.lower_bound <= objective.value(weights[None])
+    assert (optimum.status, optimum.lower_bound) == ("certified", pytest.approx(optimum.value, rel=1e-4))
