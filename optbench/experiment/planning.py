@@ -10,7 +10,7 @@ from optbench.experiment.contest import Contest
 from optbench.experiment.observer import Observer
 from optbench.experiment.posing import Posed, ProblemKey
 from optbench.experiment.tracking import check_figures
-from optbench.experiment.tuning import Tuner, trial_cap
+from optbench.experiment.tuning import Tuner, shortfall, trial_cap
 from optbench.optimizers import OPTIMIZERS
 from optbench.results.data_stamp import changed_files
 from optbench.training.settings import Training
@@ -60,6 +60,9 @@ def lay_out(experiment: Experiment, observer: Observer) -> Layout:
             f"{experiment.locate('optimizer')}: nothing here can run: {reasons}. Change the optimizer or the problem."
         )
     check_figures(experiment, posed, observer)
+    for entry in experiment.entries:
+        if message := shortfall(entry, experiment.tuning, cap):
+            observer.notice(message)
     datasets = {dataset.digest: dataset for group in loaded.values() for dataset in group}
     layout = Layout(experiment, datasets, posed, contests, cap)
     for path in changed_files(experiment.source, layout.file_digests) if experiment.source else ():

@@ -52,6 +52,20 @@ def trial_cap(entries: Iterable[Entry], tuning: Tuning) -> int:
     return tuning.trials or max(DEFAULT_CAP, *(_wanted_trials(entry, tuning) for entry in entries))
 
 
+def listed_points(entry: Entry, tuning: Tuning, cap: int) -> list[dict[str, Any]]:
+    """The settings to try, apart from a rate that is left to the tuner."""
+    # Every listed value deserves a try, but a range must leave enough for each point's rates.
+    rates = 3 if math.isfinite(space.size(entry.space)) else _LEAST_RATES
+    return space.points(entry.space, max(1, cap // rates) if searches_rate(entry, tuning) else cap)
+
+
+def shortfall(entry: Entry, tuning: Tuning, cap: int) -> str | None:
+    """What to tell a user whose cap leaves out some of an entry's listed settings."""
+    if math.isfinite(size := space.size(entry.space)) and (tried := len(listed_points(entry, tuning, cap))) < size:
+        return f"tuning.trials lets {entry.label} try {tried} of its {size} listed settings. Remove it to try them all."
+    return None
+
+
 @dataclass
 class Tuner:
     problem: ProblemKey
@@ -75,14 +89,11 @@ class Tuner:
         """Yield units of work, take their results, and return the entry's whole setting."""
         if not self.expected_trials:
             return dict(self.entry.fixed)
+        listed = listed_points(self.entry, self.tuning, self.cap)
         if searches_rate(self.entry, self.tuning):
-            # Every listed value deserves a try, but a range must leave enough for each point's rates.
-            each = 3 if math.isfinite(space.size(self.entry.space)) else _LEAST_RATES
-            yield from self._search_rates(space.points(self.entry.space, max(1, self.cap // each)))
+            yield from self._search_rates(listed)
         else:
-            yield from self._evaluate(
-                [self._add("grid", setting) for setting in space.points(self.entry.space, self.cap)]
-            )
+            yield from self._evaluate([self._add("grid", setting) for setting in listed])
 
         finalists = self._ranked()[:FINALISTS]
         if math.isfinite(self.score(finalists[0].results[TUNING_SEEDS[0]])):

@@ -115,6 +115,13 @@ def test_ranges_are_searched_under_the_same_cap(run):
     assert results.metrics["edge"].iloc[-1] == "lr"
 
 
+@pytest.mark.parametrize(("rate", "cap", "tried"), [({}, 6, 2), ({"lr": 0.01}, 3, 3), ({}, 12, 4), ({}, None, 4)])
+def test_a_cap_that_leaves_out_listed_settings_says_so(run, rate, cap, tried):
+    results = run(optimizer={"name": "adam", "beta1": [0.1, 0.5, 0.8, 0.9]} | rate, tuning={"trials": cap})
+    assert results.trials["settings"].map(lambda each: json.loads(each)["beta1"]).nunique() == tried
+    assert (f"lets adam try {tried} of its 4 listed settings" in " ".join(run.last.err.split())) == (tried < 4)
+
+
 def test_folds_validate_on_every_row_but_the_test_rows(run):
     results = run(loss=["hinge", "logistic"], optimizer="exact", folds=4)
     assert results.folds.groupby("problem")["fold"].count().tolist() == [4, 4]
