@@ -12,9 +12,10 @@ from optbench.data.rows import Text
 
 
 def match(column: Text, known: Sequence[str]) -> np.ndarray:
-    """Each row's position in `known`, or -1. Case and spaces may differ."""
-    exact, alike = set(known), {folded(level): level for level in known}
-    names = [level if level in exact else alike.get(folded(level), level) for level in column.levels]
+    """Each row's position in `known`, or -1. Case, width and spaces may differ."""
+    # A stored model may know one word in two widths, so the nearest spelling wins.
+    near = {spell(level): level for spell in (folded, str.casefold, str) for level in known}
+    names = [near.get(level) or near.get(level.casefold()) or near.get(folded(level), level) for level in column.levels]
     return column.renamed(names).index_in(known)
 
 

@@ -16,6 +16,7 @@ _MISSING = frozenset({"", "?", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "nat"
 _NO_NUMBER = _MISSING | {"none", "nil", "missing", "unknown", ".", "..", "-", "--", "–", "—"}
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\ufeff"))
 _is_bare = re.compile("[!-~]*").fullmatch
+_OTHER_WIDTH = re.compile("[\uff01-\uffee]+")
 _whole_with_point = re.compile(r"(-?\d+)\.0+").fullmatch
 
 
@@ -32,8 +33,10 @@ def tidy_row(cells: list[str]) -> list[str]:
 
 
 def folded(cell: str) -> str:
-    """What two spellings of a name or category share, when they differ only in case or spaces, or as 1 and 1.0."""
+    """What two spellings of a name or category share, if they differ only in case, width or spaces, or as 1 and 1.0."""
     cell = tidy(cell).casefold()
+    if not cell.isascii():  # NFKC of the whole cell would also join m² and m2
+        cell = _OTHER_WIDTH.sub(lambda run: unicodedata.normalize("NFKC", run[0]), cell)
     return whole[1] if (whole := _whole_with_point(cell)) else cell
 
 

@@ -14,7 +14,7 @@ from optbench.data.numerals import Numeral, decimal_marks, numeral, numerals_of,
 from optbench.data.rows import Column, Rows, Schema, Text, all_missing, missing_cells
 from optbench.data.selection import aligned, chosen_features, matches, named, role_names, target_name
 from optbench.data.spec import DatasetSpec
-from optbench.data.spellings import as_text, merged
+from optbench.data.spellings import as_text, merged, with_gaps
 from optbench.data.stacking import position_in, stacked
 from optbench.data.table import Table
 from optbench.errors import InputError
@@ -104,7 +104,7 @@ class _Typing:
         features: dict[str, Column] = {}
         for name in like.columns:
             if name in like.text:
-                features[name] = merged(self.columns[name])
+                features[name] = with_gaps(self.columns[name])
             else:
                 features[name] = self._dates(name) if name in like.dates else self._numbers(name, "Mend the cell")
         target = self._target(like.target, task) if like.target in self.columns else np.full(len(self.table), np.nan)

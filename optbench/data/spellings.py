@@ -23,8 +23,14 @@ def as_text(column: Column) -> Text:
     return column if levels == column.levels else column.renamed(levels)
 
 
+def with_gaps(column: Column) -> Text:
+    """Tidy text, with "" for every spelling of a missing cell."""
+    text = as_text(column)
+    return text.renamed(["" if is_missing(level) else level for level in text.levels])
+
+
 def merged(column: Column, known: Iterable[str] = ()) -> Text:
-    """Spellings that differ only in case or spaces become the `known` one, or else the most frequent."""
+    """Spellings that differ only in case, width or spaces become the `known` one, or else the most frequent."""
     text = as_text(column)
     keys = ["" if is_missing(level) else folded(level) for level in text.levels]
     counts = np.bincount(text.codes, minlength=len(keys))

@@ -3,9 +3,11 @@
 import pytest
 from numpy.testing import assert_array_equal
 
+from optbench.data.categories import Categories
 from optbench.data.preparation import Preparation
 from optbench.data.readers import read_files
 from optbench.data.readers.file import File
+from optbench.data.rows import Schema
 from optbench.data.spec import DatasetSpec
 
 NAN = float("nan")
@@ -71,3 +73,18 @@ def test_an_empty_line_of_one_column_is_a_missing_cell(new_numbers, new, values)
 def test_a_row_of_dashes_under_the_header_is_no_data(load_text, units):
     data = load_text(f"x,z,y\n{units}\n1,2,a\n3,4,b\n")
     assert (data.classes, data.train.X.tolist()) == (("a", "b"), [[1, 2], [3, 4]])
+
+
+def test_spellings_of_another_width_are_one_name_category_and_label(load_text):
+    train = "x,价格(元),y\nABC,1,no\nＡＢＣ,2,ｎｏ\nABC,3,no\nガス,4,yes\nｶﾞｽ,5,yes\nガス,6,yes\n"
+    dataset = load_text(train, test="x,价格（元）,y\nａｂｃ,7,ＮＯ\nｶﾞｽ,8,yes\n")
+    assert dataset.classes == ("no", "yes")
+    assert_array_equal(dataset.train.X[:, 0], [0, 0, 0, 1, 1, 1])
+    assert_array_equal(dataset.test.X[:, :2], [[0, 7], [1, 8]])
+
+
+def test_a_model_that_knows_both_widths_keeps_them_apart(tmp_path):
+    (path := tmp_path / "new.csv").write_text("x\nABC\nＡＢＣ\nabc\nａｂｃ\nNA\n", encoding="utf-8")
+    like = Schema(("x",), ("x",), target="y", names=("x", "y"))
+    (rows,) = read_files([File(path, "dataset.path")], DatasetSpec(path=path), "classification", like)
+    assert_array_equal(Categories(["", "ABC", "ＡＢＣ"], 1).positions(rows.text["x"]), [1, 2, 1, 2, 0])
