@@ -10,7 +10,7 @@ from optbench.data import kinds
 from optbench.data.cells import folded, is_missing, is_number
 from optbench.data.dataset import Task
 from optbench.data.dates import holds_dates, read_dates
-from optbench.data.numerals import Numeral, decimal_marks, numeral, numerals_of, read_numerals, stated_decimal
+from optbench.data.numerals import Numeral, decimal_marks, is_scale, numeral, numerals_of, read_numerals, stated_decimal
 from optbench.data.rows import Column, Rows, Schema, Text, all_missing, missing_cells
 from optbench.data.selection import aligned, chosen_features, matches, named, role_names, target_name
 from optbench.data.spec import DatasetSpec
@@ -48,6 +48,7 @@ class _Typing:
             raise InputError(f"{table.source} has no rows.")
         self.spec, self.like = spec, like
         self.date_orders = dict(like.date_orders)
+        self.units: dict[str, str] = {}
         listed = [each for each in map(numeral, spec.missing) if each]
         self.markers = [each.comma or 0.0 if each.point is None else each.point for each in listed]
         self.backing = table.backing
@@ -87,6 +88,7 @@ class _Typing:
             decimal_marks=tuple(sorted(stated_decimal(self.spec) or self.marks)),
             thousands=self.spec.thousands,
             date_orders=self.date_orders,
+            units=self.units,
         )
         rows = self._with_roles(self._rows(features, values, schema), role_names(names, self.spec))
         return replace(rows, left_out=left_out, notes=(*rows.notes, f'target: "{target}"'))
@@ -108,8 +110,23 @@ class _Typing:
             else:
                 features[name] = self._dates(name) if name in like.dates else self._numbers(name, "Mend the cell")
         target = self._target(like.target, task) if like.target in self.columns else np.full(len(self.table), np.nan)
+        for name, column in (features | ({str(like.target): target} if task == "regression" else {})).items():
+            if isinstance(column, np.ndarray):
+                self._refuse_other_unit(name, column)
         ids: dict[str, Column] = {name: as_text(self.columns[name]) for name in like.ids if name in self.columns}
         return replace(self._rows(features, target, like), extras=ids)
+
+    def _refuse_other_unit(self, name: str, values: np.ndarray) -> None:
+        """A workbook stores 5% as 0.05, and its CSV export as a cell that is read as 5."""
+        if self.like.units is None:
+            return
+        own, trained = self.units.get(name, ""), self.like.units.get(name, "")
+        if own != trained and ((own and trained) or is_scale(own or trained)) and (filled := abs(values) > 0).any():
+            here, there = (f'in "{unit}"' if unit else "without a unit" for unit in (own, trained))
+            raise InputError(
+                f'{self.table.locate(int(filled.argmax()))}, column "{name}": numbers are written {here}, '
+                f"but {there} in the training file. Write them as in the training file."
+            )
 
     @cached_property
     def marks(self) -> set[str]:
@@ -174,7 +191,10 @@ class _Typing:
     def _numbers(self, name: str, advice: str) -> np.ndarray:
         column = self.columns[name]
         if isinstance(column, Text):
-            values = read_numerals(self.table, name, self._numerals_of(name, column), self.spec, self.marks, advice)
+            numerals = self._numerals_of(name, column)
+            values = read_numerals(self.table, name, numerals, self.spec, self.marks, advice)
+            if unit := next((each.unit for each in numerals if each and each.unit), ""):
+                self.units[name] = unit
             column = np.where(np.isin(values, self.markers), np.nan, values)[column.codes]
         if not self._is_backed(column) and (infinite := np.isinf(column)).any():
             row = int(infinite.argmax())

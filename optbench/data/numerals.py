@@ -16,11 +16,16 @@ from optbench.data.table import Table
 _DECORATED = re.compile(
     r"""(?P<open>\()?(?P<sign>[-+])?(?P<before>[$€£¥₹]|R\$)?\ ?(?P<late_sign>-)?
     (?P<digits>[.,]?\d(?:[\d.,'\ ]*\d)?\.?(?:[eE][-+]?\d+)?)(?P<minus>-)?
-    (?P<after>\ ?(?:[%$€£¥元]|°[CF]?|[kmc]?[gm]|ml|ms|lbs?)|\ [^\W\d]{1,8}(?:/[^\W\d]{1,3})?)?(?(open)\))""",
+    (?P<after>\ ?(?:[%$€£¥元]|°[CF]?|[kmc]?[gm][²³]?|ml|ms|lbs?)|\ [^\W\d]{1,8}(?:/[^\W\d]{1,3})?)?(?(open)\))""",
     re.VERBOSE,
 ).fullmatch
 _accounting = re.compile(r"([$€£¥₹]) ?(?:-|\((.+)\))").fullmatch  # as spreadsheets write 0 and −3: $ - and $ (3)
 _SAME_SIGNS = str.maketrans("−–’", "--'")
+_NOT_RAISED = re.compile("[^¹²³⁰-₉]+")  # NFKC would turn 10² into 102
+# A bare number beside one of these may be on either scale: 0.05 and 5%, or 900 and 1.2 million.
+is_scale = re.compile(
+    r".*%|[$€£¥₹]?(?:[万萬亿億千]元?|[kKMB]|(?i:bn|mn|mln|mio|mrd|tsd|thousands?|[mb]illions?|lakhs?|crores?))"
+).fullmatch
 _infinity = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE).fullmatch
 _GROUPED = r"[1-9]\d{0,2}(?:(?P<mark>[%s])(?:\d\d(?P=mark))*\d{3}(?:(?P=mark)\d{3})*)"
 _UNDER_MARK = {
@@ -41,7 +46,7 @@ class Numeral(NamedTuple):
 def numeral(cell: str) -> Numeral | None:
     if is_number(cell) and not (cell[-4:-3] == "." and len(cell) <= 8):
         return Numeral(float(cell), None if "." in cell else float(cell))
-    cell = unicodedata.normalize("NFKC", cell).translate(_SAME_SIGNS)
+    cell = _NOT_RAISED.sub(lambda run: unicodedata.normalize("NFKC", run[0]), cell).translate(_SAME_SIGNS)
     if cell.startswith(("'", '="')):  # a spreadsheet's ways to keep a number as it was typed
         cell = cell.strip("'=\"")
     if accounting := _accounting(re.sub(r"^- ([€£])$", r"\1-", cell)):
@@ -90,8 +95,8 @@ def read_numerals(
     if len(known) < len(numerals):
         raise table.fault(name, [each is None for each in numerals], f"is not a number. {advice}")
     if units := [each.unit for each in known if each.unit]:
-        # Beside 5%, a bare 0.05 may mean the same.
-        odd = [each.unit != units[0] and bool(each.unit or ("%" in units[0] and _is_nonzero(each))) for each in known]
+        scaled = is_scale(units[0])
+        odd = [each.unit != units[0] and bool(each.unit or (scaled and _is_nonzero(each))) for each in known]
         if any(odd):
             raise table.fault(name, odd, f'is not in "{units[0]}", as other cells are. {advice}')
 

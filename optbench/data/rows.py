@@ -80,6 +80,7 @@ class Schema:
     decimal_marks: tuple[str, ...] = ()
     thousands: str | None = None  # as the key gave it
     date_orders: dict[str, int] = field(default_factory=dict)  # by column: 0 if the day comes first, 1 if the month
+    units: dict[str, str] | None = None  # of the columns of numbers that have one; None if that is not known
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Schema:

@@ -285,3 +285,16 @@ def test_a_detection_limit_does_not_turn_measurements_into_bins(read):
 )
 def test_rows_that_sum_up_are_skipped_but_a_sorted_category_is_not(read, foot, kept):
     assert len(read("grade,x,y\n" + "Good,1,2\nPoor,3,4\n" * 150 + foot)) == 300 + kept
+
+
+@pytest.mark.parametrize(
+    ("cell", "named"),
+    [("10²", "10²"), ("52¹", "52¹"), ("1.2 million", "900"), ("$1.2 M", "900"), ("1.2 万", "900")],
+)
+def test_a_power_or_a_word_of_scale_is_not_dropped(load_text, cell, named):
+    with pytest.raises(InputError, match=f'column "x": "{named}" is not'):
+        load_text(f"x,y\n900,a\n2.5,b\n{cell},a\n")
+
+
+def test_an_area_is_a_number(load_text):
+    assert_array_equal(load_text("x,y\n85 m²,a\n62.5m²,b\n").train.X[:, 0], [85, 62.5])

@@ -9,6 +9,7 @@ from optbench.data.readers import read_files
 from optbench.data.readers.file import File
 from optbench.data.rows import Schema
 from optbench.data.spec import DatasetSpec
+from optbench.errors import InputError
 
 NAN = float("nan")
 
@@ -88,3 +89,18 @@ def test_a_model_that_knows_both_widths_keeps_them_apart(tmp_path):
     like = Schema(("x",), ("x",), target="y", names=("x", "y"))
     (rows,) = read_files([File(path, "dataset.path")], DatasetSpec(path=path), "classification", like)
     assert_array_equal(Categories(["", "ABC", "ＡＢＣ"], 1).positions(rows.text["x"]), [1, 2, 1, 2, 0])
+
+
+@pytest.mark.parametrize(("trained", "cell"), [("0.05", "5%"), ("5%", "0.05"), ("5 kg", "5 lb"), ("$5", "€5")])
+def test_another_unit_than_in_training_is_refused(load_text, new_numbers, trained, cell):
+    with pytest.raises(InputError, match='line 3, column "x": numbers are written'):
+        new_numbers(f"x,y\n{trained},a\n0,b\n", f"x\n0\n{cell}\n")
+    with pytest.raises(InputError, match='line 2, column "y": numbers are written'):
+        load_text(f"x,y\n1,{trained}\n2,0\n", test=f"x,y\n1,{cell}\n", task="regression")
+
+
+@pytest.mark.parametrize(
+    ("trained", "cell", "value"), [("5%", "7 %", 7), ("5%", "0", 0), ("$5", "7", 7), ("5", "7 kg", 7)]
+)
+def test_a_unit_that_sets_no_scale_may_come_and_go(new_numbers, trained, cell, value):
+    assert new_numbers(f"x,y\n{trained},a\n0,b\n", f"x,y\n{cell},a\n") == [value]
