@@ -22,6 +22,7 @@ from optbench.errors import InputError
 _FEATURE_ADVICE = "Mend the cell, or list it under `missing`, or list the column under `drop` or `categorical`"
 _TARGET_ADVICE = "Mend the cell, set another `target`, or use linear_classifier"
 _TIME_ADVICE = "Mend the cell: time order needs numbers or dates"
+_FEWEST_SUMMED = 10
 
 
 def type_tables(tables: Sequence[Table], spec: DatasetSpec, task: Task, like: Schema | None = None) -> list[Rows]:
@@ -59,6 +60,8 @@ class _Typing:
     def training_rows(self, task: Task) -> Rows:
         names = tuple(self.columns)
         target = target_name(names, self.spec)
+        if self._ends_in_sum(target):
+            return self._without_last_row().training_rows(task)
         declared = {*named(self.spec.categorical, names, "categorical"), *self.table.categorical}
         features: dict[str, Column] = {}
         left_out, dates = {}, []
@@ -95,6 +98,8 @@ class _Typing:
 
     def test_rows(self, train: Rows, task: Task) -> Rows:
         """Typed like the training rows, and with their spellings."""
+        if self._ends_in_sum(str(self.like.target)):
+            return self._without_last_row().test_rows(train, task)
         rows = self.new_rows(task)
         text = {name: merged(column, train.text[name].levels) for name, column in rows.text.items()}
         target = merged(rows.target, train.target.levels) if isinstance(train.target, Text) else rows.target
@@ -115,6 +120,24 @@ class _Typing:
                 self._refuse_other_unit(name, column)
         ids: dict[str, Column] = {name: as_text(self.columns[name]) for name in like.ids if name in self.columns}
         return replace(self._rows(features, target, like), extras=ids)
+
+    def _ends_in_sum(self, target: str) -> bool:
+        """A spreadsheet's row of totals need not say so, but its target gives it away."""
+        if len(self.table) <= _FEWEST_SUMMED or not self._holds_numbers(target):
+            return False
+        try:
+            values = self._numbers(target, "")
+        except InputError:  # they may yet be labels
+            return False
+        above, last = values[:-1], values[-1]
+        # Doubling values also end in their sum, nearly; and a CSV rounds what it shows.
+        return bool(abs(last) / 3 > np.fmax.reduce(abs(above)) and abs(np.nansum(above / last) - 1) < 1e-3)
+
+    def _without_last_row(self) -> "_Typing":
+        note = f"skipped {self.table.locate(len(self.table) - 1)}: its target is the sum of the rows above"
+        columns = {name: column[:-1] for name, column in self.columns.items()}
+        table = replace(self.table, columns=columns, notes=(*self.table.notes, note), backing=None)
+        return _Typing(table, self.spec, self.like)
 
     def _refuse_other_unit(self, name: str, values: np.ndarray) -> None:
         """A workbook stores 5% as 0.05, and its CSV export as a cell that is read as 5."""

@@ -298,3 +298,27 @@ def test_a_power_or_a_word_of_scale_is_not_dropped(load_text, cell, named):
 
 def test_an_area_is_a_number(load_text):
     assert_array_equal(load_text("x,y\n85 m²,a\n62.5m²,b\n").train.X[:, 0], [85, 62.5])
+
+
+@pytest.mark.parametrize("label", ["", "Totale"])
+@pytest.mark.parametrize("spell", [str, '"${:,}.00"'.format], ids=["plain", "currency"])
+def test_a_row_of_sums_needs_no_known_label(load_text, spell, label):
+    text = "id,shop,x,y\n" + "".join(f"{row},{'ab'[row % 2]},{row},{spell(100 * row)}\n" for row in range(12))
+    text += f",{label},66,{spell(6600)}\n"
+    dataset = load_text(text, test=text, task="regression")
+    for part in (dataset.train, dataset.test):
+        assert_array_equal(part.X[:, :2], [[row % 2, row] for row in range(12)])
+        assert_array_equal(part.y, range(0, 1200, 100))
+    assert any("line 14: its target is the sum" in line for line in dataset.summary)
+
+
+@pytest.mark.parametrize("targets", [[2**power for power in range(20)], [1] * 20 + [500], [0] * 20, [-1, 1] * 9 + [0]])
+def test_a_last_row_that_is_no_total_stays(load_text, targets):
+    text = "x,y\n" + "".join(f"{row},{target}\n" for row, target in enumerate(targets))
+    assert_array_equal(load_text(text, task="regression").train.y, targets)
+
+
+@pytest.mark.parametrize("rows", ["red,no\nblue,yes\n", "1.5,no\n2.5,yes\n"], ids=["words", "numbers"])
+def test_a_repeated_header_is_named(load_text, rows):
+    with pytest.raises(InputError, match="line 302 repeats the header"):
+        load_text(("x,y\n" + rows * 150) * 2)

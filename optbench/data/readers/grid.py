@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 import numpy as np
 
 from optbench.data.cells import is_missing_number, tidy
+from optbench.data.numerals import numeral
 from optbench.data.readers.heading import SAMPLE_ROWS, Cells, find_heading, is_footer, rows_to_skip
 from optbench.data.rows import Column, Text, all_missing
 from optbench.data.spec import DatasetSpec
@@ -82,7 +83,18 @@ def named_table(
     if header is None:
         notes = [*notes, f"no header: the columns are {names[0]} to {names[-1]}"]
     named = {name: column for name, (_, column) in zip(names, pairs, strict=True)}
+    if header is not None and len(pairs) > 1 and (row := _row_of_names(pairs)) is not None:
+        raise InputError(f"{locate(row)} repeats the header. Remove it.")
     return Table(named, locate, tuple(notes), header is not None, source)
+
+
+def _row_of_names(pairs: Sequence[tuple[str, Column]]) -> int | None:
+    """Where exports were joined end to end. Among words, such a row would pass for one more category and class."""
+    texts = [(name, column) for name, column in pairs if isinstance(column, Text)]
+    if len(texts) < len(pairs) or not all(name in column.levels and not numeral(name) for name, column in texts):
+        return None
+    same = np.all([column.codes == column.levels.index(name) for name, column in texts], axis=0)
+    return int(same.argmax()) if same.any() else None
 
 
 def _is_blank(column: Column) -> bool:
