@@ -23,6 +23,7 @@ _NO_TARGET_NAME = re.compile(r"(?:is_?)?(?:train|test|split|fold)|(?:\w+[ _.])?i
 _CODE_NAME = re.compile(
     r"(?i:(?:.*[\W_])?(?:(?:zip|post|postal)?code|zip|plz|id)|邮编)|.*[a-z](?:Id|ID|Code)"
 ).fullmatch
+_DATE_NAME = re.compile(r"(?i:(?<![a-z])(?:date|datum|fecha|datetime|timestamp)(?![a-z]))|[a-z]Date|日期").search
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Survey:
     missing: tuple[str, ...]  # the user's own markers, and the sure ones
     leaks: dict[str, float]
     codes: tuple[str, ...]  # numeric features that are named like codes
+    dates: tuple[str, ...]  # and like dates, which a spreadsheet may save as 45306 or 20240115
 
 
 def survey(spec: DatasetSpec) -> Survey:
@@ -61,6 +63,7 @@ def survey(spec: DatasetSpec) -> Survey:
     else:
         task, reason = task_of_numbers(rows.target, name)
     labels = _labels(rows.target)
+    numeric = [each for each in rows.columns if each not in rows.text] if name else []
     return Survey(
         task=task,
         reason=reason,
@@ -73,7 +76,8 @@ def survey(spec: DatasetSpec) -> Survey:
         markers=markers,
         missing=spec.missing,
         leaks=find_leaks(_features(rows), labels if task == "classification" else rows.target),
-        codes=tuple(each for each in rows.columns if name and each not in rows.text and _CODE_NAME(each)),
+        codes=tuple(filter(_CODE_NAME, numeric)),
+        dates=tuple(each for each in numeric if _DATE_NAME(each) and each not in rows.schema.dates),
     )
 
 

@@ -66,6 +66,8 @@ def warnings(found: Survey) -> Iterator[str]:
         )
     if codes := list(found.codes):
         yield f"Named like codes, but read as amounts. If they are categories, add `categorical: {_flow(codes)}`."
+    if dates := list(found.dates):
+        yield f"Named like dates, but read as amounts. To leave them out like other dates, add `drop: {_flow(dates)}`."
     if found.rows < _FEW_ROWS:
         yield f"With only {found.rows} rows, held-out scores are rough; `split: none` trains on all rows."
 

@@ -143,3 +143,8 @@ def test_real_files(init, shared_data, name, target, loss, features):
 def test_it_points_out_numbers_that_are_named_like_codes(init):
     init(write(x=X, zip=[1067, 80331] * 60, y=Y))
     assert "`categorical: [zip]`" in init.last.err.replace("\n", "")
+
+
+def test_it_points_out_numbers_that_are_named_like_dates(init):
+    init(write(updates=X, order_date=[45306, 45310] * 60, y=Y))
+    assert "`drop: [order_date]`" in init.last.err.replace("\n", "")
