@@ -10,8 +10,14 @@ from optbench.data.cells import is_missing_number
 from optbench.data.rows import Text
 from optbench.data.table import Table
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_MONTH_NAME = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
+# How each month begins: in English, then in German, French, Spanish, Italian, Portuguese and Dutch.
+_BEGINNINGS = (
+    "jan jän ene gen, feb fév fev, mar mär mrz maa mrt, apr avr abr, may mai mag mei, jun juin giu, jul juil lug, "
+    "aug aoû ago, sep set, oct okt ott out, nov, dec dez déc dic"
+)
+_MONTHS = {name: number for number, names in enumerate(_BEGINNINGS.split(","), 1) for name in names.split()}
+_ENGLISH = f"(?P<month>{'|'.join(names.split()[0] for names in _BEGINNINGS.split(','))})"
+_MONTH_NAME = rf"(?P<month>{'|'.join(_MONTHS)})[a-zäéûç]*\.?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _TIME = (
     r"(?P<hour>[01]?\d|2[0-4])[:.](?P<minute>[0-5]\d)(?:[:.](?P<second>[0-6]\d(?:\.\d+)?))?"
@@ -21,8 +27,10 @@ _DAYS = [
     r"(?P<year>\d{4})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)日?",
     r"(?P<year>(?:19|20)\d\d)[-/年](?P<month>0\d|1[0-2]|\d(?=月))月?",
     rf"(?P<day>\d\d?)(?P<mark>[-/]|\.(?=\d\d\.|\d\.\d{{4}}))(?P<month>\d\d?)(?P=mark){_YEAR}",
-    rf"(?:[a-z]+, )?(?P<day>\d\d?)\.?[- ]?{_MONTH_NAME}[-, ]*{_YEAR}",
-    rf"(?:[a-z]+, )?{_MONTH_NAME}[- ](?:(?P<day>\d\d?)(?:st|nd|rd|th)?,? )?(?P<year>\d{{4}})",
+    rf"(?:[a-z]+, )?(?P<day>\d\d?)\.?[- /]?(?:de )?{_MONTH_NAME}[-,/ ]*(?:de )?{_YEAR}",
+    rf"(?:[a-z]+, )?{_ENGLISH}[a-z]*\.?[- ](?:(?P<day>\d\d?)(?:st|nd|rd|th)?,? )?(?P<year>\d{{4}})",
+    rf"{_ENGLISH}-(?P<year>\d\d)",  # a spreadsheet's way to show a month
+    r"(?P<month>0\d|1[0-2]|\d(?=/))[-/](?P<year>(?:19|20)\d\d)",
 ]
 _DATE_FORMS = [re.compile(rf"{day}(?:(?:t|,? ){_TIME})?", re.IGNORECASE) for day in _DAYS]
 _TIME_FORMS = [re.compile(rf"(?=\d+(?::|\.\d+\.)){_TIME}", re.IGNORECASE)]
@@ -79,7 +87,7 @@ def _both_orders(parts: _Parts) -> tuple[float, float]:
     if not (year := parts.get("year")):
         return time, time
     month, day = str(parts["month"]).lower(), int(parts.get("day") or 1)
-    month_number = _MONTHS.index(month) + 1 if month in _MONTHS else int(month)
+    month_number = int(month) if month.isdigit() else _MONTHS.get(month, 0)
     as_written = _day_number(year, month_number, day) + time
     return as_written, _day_number(year, day, month_number) + time if parts.get("mark") in ("-", "/") else as_written
 

@@ -156,6 +156,29 @@ def test_dates_order_the_rows(read, day, time, part):
 
 
 @pytest.mark.parametrize(
+    ("cell", "day"),
+    [
+        ("Mar-24", "2024-03-01"),
+        ("03/2024", "2024-03-01"),
+        ("15/Mar/2024", "2024-03-15"),
+        ("15. März 2024", "2024-03-15"),
+        ("15-Okt-24", "2024-10-15"),
+        ("15 juin 2024", "2024-06-15"),
+        ("15 juil. 2024", "2024-07-15"),
+        ("15 de diciembre de 2024", "2024-12-15"),
+    ],
+)
+def test_months_and_their_names_in_other_languages_are_dates(read, cell, day):
+    rows = read(f"Day,x,y\n{cell},1,a\n{cell},2,b\n", features=["day", "x"])
+    assert_array_equal(rows.numbers[:, 0], [np.datetime64(day).astype(int)] * 2)
+
+
+@pytest.mark.parametrize("cell", ["Marketing-12", "SET-01", "Genesis 2019", "1-2000"])
+def test_codes_that_resemble_months_stay_categories(read, cell):
+    assert set(read(f"kind,x,y\n{cell},1,a\n{cell},2,b\n").text) == {"kind"}
+
+
+@pytest.mark.parametrize(
     "new",
     [
         "CODE,X\n01,1.5\n",
