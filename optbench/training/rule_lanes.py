@@ -57,6 +57,7 @@ class _Pass:
         # A feature that only some batches hold may take its penalty in those, in proportion.
         shares = 1 / _chances_of_presence(objective, batch_size) if rule.sparse == "touched" else 1
         as_matrices(rows, self._shares)[0, :, :-1] = shares
+        self._shares[1:] = 1  # the padding needs a rate too, since a rule may divide by it
         size, touched = self._weights[0].size, None
         if indexed:
             touched = np.zeros(size + per_lane, np.intp), np.zeros(rows.width, np.intp)

@@ -125,6 +125,18 @@ def test_bounds_that_exclude_zero_still_hold_for_unused_features():
     assert fit(wide, "adam", epochs=1).weights[:, :-1].min() >= 0.1
 
 
+@pytest.mark.parametrize("features", [4, 5, 6, 7])
+@pytest.mark.parametrize("name", [name for name, each in OPTIMIZERS.items() if isinstance(each, Rule)])
+def test_no_rule_is_changed_by_merging_its_runs(name, features):
+    objective, rule = objective_for(data={"features": features}), OPTIMIZERS[name]
+    objective = replace(objective, train=replace(objective.train, X=objective.train.X + 0.1))  # no zeros to skip
+    settings = [{"lr": factor * rule.defaults["lr"]} for factor in (0.01, 0.1, 1)]
+    run = partial(train, objective, rule, training=Training(2, 8), seed=0)
+    for setting, shared in zip(settings, run(settings), strict=True):
+        assert np.isfinite(shared.weights).all()
+        np.testing.assert_allclose(shared.weights, run([setting])[0].weights, rtol=1e-7, atol=1e-12)
+
+
 @pytest.mark.parametrize("room", [1, 2000, 1 << 20])
 @pytest.mark.parametrize("sparse", [False, True])
 @pytest.mark.parametrize("name", ["adam", "adagrad", "ftrl", "sparse_adam"])
