@@ -15,6 +15,7 @@ from optbench.optimum.hessian import Hessian
 from optbench.optimum.whole import WholeHessian
 
 _SWEEPS, _SWEPT_NUMBERS = 10, 50_000  # a small matrix gets more sweeps, which then cost less than a few array calls
+_PLAIN_TRIES, _WALLS_WORK = 2, 10**9
 
 
 @kernel
@@ -59,8 +60,20 @@ def minimise_model(
         gradient[:] += image
         return True
 
+    def cross_face() -> bool:
+        """Newton's step where l1 is linear, so that no weight crosses zero. True if it ended at a wall."""
+        low = np.where((penalty.l1 > 0) & (weights > 0), np.maximum(penalty.low, 0), penalty.low)
+        high = np.where((penalty.l1 > 0) & (weights < 0), np.minimum(penalty.high, 0), penalty.high)
+        free = (low < weights) & (weights < high) & ((weights != 0) | (penalty.l1 == 0))
+        direction = hessian.solve(-(gradient + penalty.l1 * np.sign(weights)), free, max(tolerance, 0.03))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            room = np.where(direction > 0, high - weights, low - weights) / direction
+        first_wall = min(1.0, np.min(room[direction != 0], initial=1.0)) * (1 + 1e-15)
+        lengths = max(first_wall, 1e-300) ** (np.arange(8 if first_wall < 1 else 1) / 7)
+        return any(move_to(np.clip(weights + length * direction, low, high)) for length in lengths) and first_wall < 1
+
     enough, stride = 0.0, 1.0
-    for _ in range(12 if hessian.whole else 4):
+    for attempt in range(12 if hessian.whole else 4):
         if hessian.whole:
             matrix, limits = hessian.matrix, (penalty.l1, penalty.low, penalty.high)
             most = max(_SWEEPS, _SWEPT_NUMBERS // max(matrix.size, 1000))
@@ -78,17 +91,10 @@ def minimise_model(
         if slope() <= enough:
             break
 
-        # On the current face l1 is linear, and a weight may not cross zero.
-        low = np.where((penalty.l1 > 0) & (weights > 0), np.maximum(penalty.low, 0), penalty.low)
-        high = np.where((penalty.l1 > 0) & (weights < 0), np.minimum(penalty.high, 0), penalty.high)
-        free = (low < weights) & (weights < high) & ((weights != 0) | (penalty.l1 == 0))
-        direction = hessian.solve(-(gradient + penalty.l1 * np.sign(weights)), free, max(tolerance, 0.03))
-        with np.errstate(divide="ignore", invalid="ignore"):
-            room = np.where(direction > 0, high - weights, low - weights) / direction
-        first_wall = min(1.0, np.min(room[direction != 0], initial=1.0)) * (1 + 1e-15)
-        for length in max(first_wall, 1e-300) ** (np.arange(8 if first_wall < 1 else 1) / 7):
-            if move_to(np.clip(weights + length * direction, low, high)):
-                break
+        # Where columns are nearly dependent, a sweep would undo each wall that is met, so go from wall to wall.
+        walls = min(len(weights), _WALLS_WORK // len(weights) ** 3) if hessian.whole and attempt >= _PLAIN_TRIES else 0
+        while cross_face() and walls:
+            walls -= 1
         if slope() <= enough:
             break
     return weights

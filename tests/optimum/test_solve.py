@@ -188,3 +188,16 @@ def test_a_fit_without_noise_is_certified(penalty):
     optimum, weights = solve(objective), np.linalg.lstsq(np.c_[X, np.ones(400)], y)[0]
     assert optimum.lower_bound <= objective.value(weights[None])
     assert (optimum.status, optimum.lower_bound) == ("certified", pytest.approx(optimum.value, rel=1e-4))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_l1_on_columns_that_share_a_large_offset(seed):
+    """The intercept absorbs the offset, so scikit-learn solves the same problem on centred columns."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(600, 40))
+    y = X @ rng.normal(size=40) + rng.normal(size=600)
+    X *= 10 ** rng.uniform(-2.5, 3, 40)
+    optimum = solve(Objective(Sample(X + 100, y[:, None]), CompiledLoss("squared", {"scale": 0.5}), l1=1e-4))
+    expected = Lasso(1e-4, tol=1e-9, max_iter=10_000).fit(X, y).coef_
+    assert optimum.status == "certified"
+    np.testing.assert_allclose(optimum.weights[0, :-1], expected, rtol=1e-4, atol=1e-8)
