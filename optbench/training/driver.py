@@ -13,7 +13,7 @@ from optbench.kernels.rows import frozen
 from optbench.optimizers.optimizer import Optimizer, Rule, Solver, Task
 from optbench.problem.objective import Objective, Sample
 from optbench.training.settings import Training
-from optbench.training.solving import solver_stretches
+from optbench.training.solving import solver_stretches, warm_up
 from optbench.training.stepper import RuleStepper, Stretch, as_run
 from optbench.training.trail import Trail
 from optbench.training.watch import watched
@@ -140,6 +140,7 @@ def _start(
         stretches, rates = stepper.stretches(stops), stepper.loop.rates
     else:
         assert isinstance(optimizer, Solver)
+        warm_up(optimizer, task, lanes[0])
         stretches, rates = solver_stretches(optimizer, task, optimizer.function(task, **lanes[0]), stops), np.ones(1)
     stretches = _followed(stretches, trail) if trail else stretches
     return watched(stretches, task, validation, rates, checkpoints) if watches and validation else stretches

@@ -2,12 +2,24 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 
 import numpy as np
 
 from optbench.optimizers.optimizer import Progress, Solver, Task
 from optbench.training.stepper import Stretch
+
+_SMALL = 10**6  # stored numbers, past which a millisecond does not show
+_called: set[tuple[str, type]] = set()
+
+
+def warm_up(solver: Solver, task: Task, setting: Mapping[str, float]) -> None:
+    """A first call is slow even once compiled, so take two steps before any clock starts."""
+    X = task.objective.train.X
+    if solver.built_in and solver.budgeted and X.size < _SMALL and (kind := (solver.name, type(X))) not in _called:
+        list(islice(solver.function(task, **setting), 2))
+        _called.add(kind)
 
 
 def solver_stretches(
