@@ -109,7 +109,7 @@ def _standing(entry: Entry, rank: int | None, estimates: dict[str, Estimate], po
     proven = pooled.has_gaps and pooled.optimum.status != "best_seen"
     at_optimum = proven and not troubles and bool((entry.values("gap") <= pooled.floor).all())
     if proven and not (troubles or at_optimum) and _never_moved(entry, pooled):
-        sentences.append("ended where it began. Raise training.epochs, so that a step fits in the budget")
+        sentences.append("Ended where it began. Raise training.epochs, so that a step fits in the budget")
     if cause.casefold().startswith(sentences[0]):
         del sentences[0]  # the cause says it already
     return Standing(

@@ -54,8 +54,3 @@ def optimality(objective: Objective) -> Optimality:
         with off_the_clock():  # or the first run would pay for all
             _TESTS[objective] = Optimality(objective)
     return _TESTS[objective]
-
-
-def is_optimal(objective: Objective, weights: np.ndarray, gradient_of_mean_loss: np.ndarray) -> bool:
-    """Both arrays are shaped (outputs, features + 1). The gradient leaves out the penalties."""
-    return optimality(objective)(weights, gradient_of_mean_loss)

@@ -109,5 +109,5 @@ def test_a_selection_names_its_dataset_once_and_quotes_titles_with_commas(make_r
 def test_a_solver_whose_first_step_exceeds_the_budget_says_so(run):
     comparison = compare([run(optimizer=["sgd", "svrg", "fista", "coordinate_descent"], training={"epochs": 1})])
     frame = comparison.frame.set_index("optimizer")
-    assert list(frame.index[~frame["note"].str.contains("ended where it began")]) == ["sgd"]
+    assert list(frame.index[~frame["note"].str.contains("Ended where it began")]) == ["sgd"]
     assert np.isnan(frame["lr"]["fista"])

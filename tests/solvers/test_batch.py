@@ -15,7 +15,7 @@ from optbench.optimizers.optimizer import Task
 from optbench.optimum.solve import solve
 from optbench.problem.compiled import CompiledLoss
 from optbench.problem.objective import Objective, Sample
-from optbench.solvers.optimality import is_optimal
+from optbench.solvers.optimality import optimality
 from optbench.solvers.smoothness import curvature_bound
 from optbench.training.settings import Training
 from tests.problems import fit, objective_for, random_rows
@@ -146,7 +146,7 @@ def test_heeds_the_stop_flag(name):
 def test_optimality_tells_the_optimum_from_its_neighbours():
     objective = objective_for(l2=0.0)
     best, smooth = solve(objective, aim=1e-16).weights, logistic_by_hand(objective)
-    assert [is_optimal(objective, w, smooth(w[0])[1][None]) for w in (best, best + 1e-6)] == [True, False]
+    assert [optimality(objective)(w, smooth(w[0])[1][None]) for w in (best, best + 1e-6)] == [True, False]
 
 
 @pytest.mark.parametrize(
