@@ -94,6 +94,8 @@ def _words_over_numbers(rows: Sequence[Cells]) -> int:
 
 def _is_all_words(rows: Sequence[Cells]) -> bool:
     """Whether the first row has words, and no number, above the columns of numbers."""
+    if not any(map(_is_word, rows[0])):
+        return False
     cells = [rows[0][index] for index in _numeric_columns(rows[1:], len(rows[0]))]
     return any(map(_is_word, cells)) and not any(map(numeral, cells))
 

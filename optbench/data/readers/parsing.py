@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, zip_longest
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -26,8 +26,8 @@ _BLOCKS_A_PIECE = 8
 def plain_types(sample: Sequence[Sequence[str]], width: int, as_text: Collection[int]) -> dict[int, pa.DataType]:
     """The columns that begin as whole numbers, or with an undoubted decimal point. Arrow checks the rest of each."""
     types, gaps = {}, set(GAPS)
-    for index in range(width):
-        cells = [row[index] for row in sample if index < len(row) and row[index] not in gaps]
+    for index, column in enumerate(islice(zip_longest(*sample, fillvalue=""), width)):
+        cells = [cell for cell in column if cell not in gaps]
         if index in as_text or not cells:
             continue
         if all(cell.removeprefix("-").isdigit() for cell in cells):
@@ -67,8 +67,8 @@ def _batches(body: Records, types: list[pa.DataType], quoted: bool) -> Iterator[
     cuts, content = _cuts(body, None if quoted else block * _BLOCKS_A_PIECE), body.text.content
 
     def parse(start: int, end: int) -> list[pa.RecordBatch]:
-        piece = source.get_stream(start, end - start) if quoted else pa.BufferReader(source.read_at(end - start, start))
-        return csv.read_csv(piece, *options).to_batches()[::-1]
+        piece = source.get_stream(start, end - start)
+        return csv.read_csv(piece if quoted else pa.BufferReader(piece.read_buffer(end - start)), *options).to_batches()[::-1]
 
     source = pa.BufferReader(content) if isinstance(content, bytes) else pa.OSFile(str(content.path))
     with source, ThreadPoolExecutor(pa.cpu_count()) as pool:
@@ -109,6 +109,8 @@ def _even_rows(body: Records, header: Sequence[str] | None, width: int) -> Itera
 
 
 def _without_empty_rows(batch: pa.RecordBatch, typed: Collection[int]) -> pa.RecordBatch:
+    if typed and not batch.column(next(iter(typed))).null_count:
+        return batch
     empty = None
     for index in (*typed, *set(range(batch.num_columns)).difference(typed)):
         column = batch.column(index)
