@@ -40,7 +40,8 @@ class Sampler:
         """The rows of the next `epochs` epochs, end to end, then `LOOKAHEAD` more. Valid until the next call."""
         if len(self._order) < epochs * self._rows + LOOKAHEAD:
             self._order = np.zeros(epochs * self._rows + LOOKAHEAD, np.uint32)
-            self._order[:-LOOKAHEAD].reshape(epochs, self._rows)[:] = np.arange(self._rows, dtype=np.uint32)
+            if self._sampling == "cyclic":
+                self._order[:-LOOKAHEAD].reshape(epochs, self._rows)[:] = np.arange(self._rows, dtype=np.uint32)
         if self._sampling != "cyclic":
             _draw(self._order, self._rows, epochs, self._sampling == "replacement", self._state)
         return self._order

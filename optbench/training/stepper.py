@@ -88,10 +88,11 @@ class RuleStepper:
     def _run(self, kept: np.ndarray) -> np.ndarray:
         """Run an epoch for each of `kept`, and return the weights after those that are true."""
         batch_size = self._pace.batch_size(self._epoch)
-        t = np.arange(self._step, self._step + len(kept) * -(-self._rows // batch_size), dtype=np.float64)
-        factors = self._pace.factors(t, self._epoch)
+        steps = len(kept) * -(-self._rows // batch_size)
+        factors = self._pace.next_factors(self._step, steps, self._epoch)
         if isinstance(self.loop, PlainLoop) and "t" in self._rule.arguments:
             # The formula is w − rate·g, so at w = 0 and g = −1 it gives its own rate.
+            t = np.arange(self._step, self._step + steps, dtype=np.float64)
             known = {"w": 0.0, "g": -1.0, "lr": factors, "t": t, "l2": self._l2}
             factors = self._rule(*(known[name] for name in self._rule.arguments))
         order = self._sampler.draw(len(kept))
@@ -99,7 +100,7 @@ class RuleStepper:
             weights = self._run_in_pieces(self._trail, order, kept, batch_size, factors)
         else:
             weights = self.loop.run((order, kept, batch_size, self._step, factors, self._stop, self._rows))
-        self._step, self._epoch = self._step + len(t), self._epoch + len(kept)
+        self._step, self._epoch = self._step + steps, self._epoch + len(kept)
         return weights
 
     def _run_in_pieces(
