@@ -72,8 +72,8 @@ def report(title, cells, mean_target, worst_target):
     if done:
         mean, worst = np.exp(np.mean([np.log(cell.ratio) for cell in done])), min(done, key=lambda cell: cell.ratio)
         print(
-            f"\nGeometric mean {mean:.1f}x (target {mean_target}x: {'met' if mean >= mean_target else 'MISSED'}). "
-            f"Worst {worst.ratio:.1f}x, {worst.name} (target {worst_target}x: "
+            f"\nGeometric mean {mean:.2f}x (target {mean_target}x: {'met' if mean >= mean_target else 'MISSED'}). "
+            f"Worst {worst.ratio:.2f}x, {worst.name} (target {worst_target}x: "
             f"{'met' if worst.ratio >= worst_target else 'MISSED'}).",
             flush=True,
         )

@@ -65,7 +65,7 @@ def reading(shapes, seed):
             write_table(path := Path(folder, "table.csv"), X, X[:, 0] > 0, spelling)
             if gaps:
                 path.write_bytes(re.sub(rb"-2\.\d+", b"", path.read_bytes()))
-            bare, typed, prepared, cold, warm = np.min([one_round(path) for _ in range(5)], axis=0)
+            bare, typed, prepared, cold, warm = np.min([one_round(path) for _ in range(9)], axis=0)
         read = f"{bare:.3f} s | {typed:.3f} s | {verdict(typed / bare, TARGET)}"
         print(f"| {name} | {read} | {cold:.3f} s | {cold / bare:.2f}x | {prepared:.3f} s | {warm:.3f} s |", flush=True)
 
