@@ -68,7 +68,8 @@ def _batches(body: Records, types: list[pa.DataType], quoted: bool) -> Iterator[
 
     def parse(start: int, end: int) -> list[pa.RecordBatch]:
         piece = source.get_stream(start, end - start)
-        return csv.read_csv(piece if quoted else pa.BufferReader(piece.read_buffer(end - start)), *options).to_batches()[::-1]
+        piece = piece if quoted else pa.BufferReader(piece.read_buffer(end - start))
+        return csv.read_csv(piece, *options).to_batches()[::-1]
 
     source = pa.BufferReader(content) if isinstance(content, bytes) else pa.OSFile(str(content.path))
     with source, ThreadPoolExecutor(pa.cpu_count()) as pool:
