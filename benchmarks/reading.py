@@ -56,7 +56,7 @@ def reading(shapes, seed):
         "\n### Reading a CSV\n\nReading gives typed columns, as `read_csv` does, and hashes the file too. Preparing "
         "also splits, standardises and writes the cache; by hand, that is `read_csv`, `train_test_split` and "
         "`StandardScaler`.\n\n"
-        f"| table | `read_csv` | read | of `read_csv` (at most {TARGET}x) | read and prepared | of `read_csv` "
+        f"| table | `read_csv` | read | of `read_csv` | read and prepared | of `read_csv` (at most {TARGET}x) "
         f"| by hand | from the cache |\n|---|{'--:|' * 7}"
     )
     X = np.random.default_rng(seed).standard_normal((200_000, FEATURES))
@@ -66,8 +66,9 @@ def reading(shapes, seed):
             if gaps:
                 path.write_bytes(re.sub(rb"-2\.\d+", b"", path.read_bytes()))
             bare, typed, prepared, cold, warm = np.min([one_round(path) for _ in range(9)], axis=0)
-        read = f"{bare:.3f} s | {typed:.3f} s | {verdict(typed / bare, TARGET)}"
-        print(f"| {name} | {read} | {cold:.3f} s | {cold / bare:.2f}x | {prepared:.3f} s | {warm:.3f} s |", flush=True)
+        read = f"{bare:.3f} s | {typed:.3f} s | {typed / bare:.2f}x"
+        whole = f"{cold:.3f} s | {verdict(cold / bare, TARGET)}"
+        print(f"| {name} | {read} | {whole} | {prepared:.3f} s | {warm:.3f} s |", flush=True)
 
 
 SECTIONS = {"reading": reading}
