@@ -1,5 +1,7 @@
 """Small seeded problems for the tests."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -27,6 +29,13 @@ def objective_for(loss="logistic", sparse=False, weighted=False, l2=0.05, loss_p
     weights = np.random.default_rng(1).uniform(0.2, 2, len(X))
     sample = Sample(csr_array(X) if sparse else X, targets, weights / weights.mean() if weighted else None)
     return Objective(sample, CompiledLoss(loss, loss_parameters), l2=l2, **model)
+
+
+def scattered(objective, places):
+    """The same sparse problem, with its features at `places` among 5,000, of which no row has the others."""
+    X = objective.train.X
+    wide = csr_array((X.data, places[X.indices].astype(np.int32), X.indptr), shape=(X.shape[0], 5000))
+    return replace(objective, train=replace(objective.train, X=wide))
 
 
 def fit(objective, optimizer, parameters=None, seed=0, schedule="constant", **training):

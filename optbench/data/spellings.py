@@ -31,8 +31,8 @@ def with_gaps(column: Column) -> Text:
 
 def merged(column: Column, known: Iterable[str] = ()) -> Text:
     """Spellings that differ only in case, width or spaces become the `known` one, or else the most frequent."""
-    text = as_text(column)
-    keys = ["" if is_missing(level) else folded(level) for level in text.levels]
+    text = with_gaps(column)
+    keys = list(map(folded, text.levels))
     counts = np.bincount(text.codes, minlength=len(keys))
     spelling = {keys[index]: text.levels[index] for index in np.argsort(-counts, kind="stable")[::-1]}
     spelling |= {folded(level): level for level in known} | {"": ""}

@@ -87,12 +87,12 @@ class SmoothSearch(Search):
         hessian = part.gram(bends[:, 0]) if width <= _NARROW else np.diag(part.diagonal(bends)[0])
         if not self._ridge_alone:  # these save a pass, and being too small they only make the certificate stricter
             self._scales = np.append(np.sqrt(part.diagonal(shares)[0, :-1]), 1.0)
-        term, due, mends = self._term(np.empty((0, 1))), self._tolerance * self.start, 2
-        mendable = 3 * count < rows and count > 3 * width
+        term, due = self._term(np.empty((0, 1))), self._tolerance * self.start
+        mends = 2 if 3 * count < rows and count > 3 * width else 0
         for iterate in secant_iterates(design, term, self._penalty, self._with_ridge(hessian / share), weights):
             if iterate.descent <= due and self._takes(term, iterate):
                 return
-            if mendable and mends and iterate.descent <= due and iterate.descent <= 1.5 * share * self._enough:
+            if mends and iterate.descent <= due and iterate.descent <= 1.5 * share * self._enough:
                 mends -= 1
                 if self._mend(term, iterate, chosen, part, own, self._with_ridge(hessian.copy())):
                     return

@@ -83,7 +83,7 @@ def _batches(task: Task, pace: Pace) -> Iterator[tuple[Sample, float]]:
     for epoch in range(task.training.epochs):
         order, size = sampler.draw(1)[:rows], pace.batch_size(epoch)
         starts = range(0, rows, size)
-        factors = pace.factors(done + 1.0 + np.arange(len(starts)), epoch)
+        factors = pace.next_factors(done + 1, len(starts), epoch)
         done += len(starts)
         for start, factor in zip(starts, factors.tolist(), strict=True):
             if size >= rows and task.training.sampling == "cyclic":

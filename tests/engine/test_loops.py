@@ -12,7 +12,7 @@ from optbench.problem.objective import Objective, Sample
 from optbench.training.driver import Stopped, curve_checkpoints, train
 from optbench.training.sampling import Sampler
 from optbench.training.settings import Choice, Training
-from tests.problems import fit, objective_for
+from tests.problems import fit, objective_for, scattered
 
 
 def naive_momentum(objective, lr, momentum, epochs, batch_size, seed):
@@ -101,17 +101,15 @@ def test_replacement_leaves_out_a_share_of_one_over_e():
     assert len(set(Sampler(10_000, "replacement", 0).draw(1)[:10_000])) == pytest.approx(6321, abs=150)
 
 
-def mostly_unused(outputs=1, **settings):
-    """The same problem twice: with a few features, and with those scattered among many that no row has."""
-    few = objective_for(sparse=True, data={"rows": 60, "features": 9, "outputs": outputs}, **settings)
-    places, X = np.arange(9) * 541 + 7, few.train.X
-    wide = csr_array((X.data, places[X.indices].astype(np.int32), X.indptr), shape=(60, 5000))
-    return few, replace(few, train=replace(few.train, X=wide)), np.append(places, 5000)
+def mostly_unused(**settings):
+    """A few features among many that no row has; and where their weights and the intercept lie."""
+    few, places = objective_for(sparse=True, data={"rows": 60, "features": 9}, **settings), np.arange(9) * 541 + 7
+    return scattered(few, places), np.append(places, 5000)
 
 
 @pytest.mark.parametrize("name", [name for name, each in OPTIMIZERS.items() if isinstance(each, Rule)])
 def test_leaving_out_unused_features_changes_no_rule(name, monkeypatch):
-    _, wide, places = mostly_unused(l2=0.01)
+    wide, places = mostly_unused(l2=0.01)
     assert wide.narrowed[0].shape == (1, 10)
     narrowed = fit(wide, name, epochs=2, batch_size=8)
     monkeypatch.setattr("optbench.problem.narrowing._NARROW", 5000)
@@ -121,7 +119,7 @@ def test_leaving_out_unused_features_changes_no_rule(name, monkeypatch):
 
 
 def test_bounds_that_exclude_zero_still_hold_for_unused_features():
-    _, wide, _ = mostly_unused(low=0.1)
+    wide, _ = mostly_unused(low=0.1)
     assert fit(wide, "adam", epochs=1).weights[:, :-1].min() >= 0.1
 
 

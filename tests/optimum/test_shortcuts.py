@@ -1,7 +1,5 @@
 """The cheap starts and the narrowing to few rows must end where Newton's method alone does."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy import optimize
@@ -14,7 +12,7 @@ from optbench.optimum.design import Design
 from optbench.optimum.solve import solve
 from optbench.problem.compiled import CompiledLoss
 from optbench.problem.objective import Objective, Sample
-from tests.problems import fit
+from tests.problems import fit, scattered
 
 
 def pose(loss, rows, features, sparse=False, weighted=False, **penalty):
@@ -117,9 +115,8 @@ def test_the_narrow_gram_matrix_is_numpys(rows, features):
 @pytest.mark.parametrize("penalty", [{"l2": 0.01}, {"l1": 0.001}, {"l2": 0.01, "low": 0.01}])
 def test_features_that_no_row_has_change_only_the_penalty(penalty):
     few = pose("logistic", 80, 6, sparse=True, **penalty)
-    X, places = few.train.X, np.arange(6) * 800
-    wide = csr_array((X.data, places[X.indices].astype(np.int32), X.indptr), shape=(80, 5000))
-    found, expected = solve(replace(few, train=replace(few.train, X=wide))), solve(few)
+    places = np.arange(6) * 800
+    found, expected = solve(scattered(few, places)), solve(few)
     assert found.status == "certified"
     np.testing.assert_allclose(found.weights[:, [*places, -1]], expected.weights, atol=1e-5)
     assert found.value == pytest.approx(expected.value + 4994 * few.l2 / 2 * max(few.low, 0) ** 2, rel=1e-10)

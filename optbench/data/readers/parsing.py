@@ -110,8 +110,6 @@ def _even_rows(body: Records, header: Sequence[str] | None, width: int) -> Itera
 
 
 def _without_empty_rows(batch: pa.RecordBatch, typed: Collection[int]) -> pa.RecordBatch:
-    if typed and not batch.column(next(iter(typed))).null_count:
-        return batch
     empty = None
     for index in (*typed, *set(range(batch.num_columns)).difference(typed)):
         column = batch.column(index)
